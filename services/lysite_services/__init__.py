@@ -1,0 +1,1 @@
+"""The servers: gRPC roles, the HTTP gateway and durable jobs."""

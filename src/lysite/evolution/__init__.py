@@ -1,0 +1,1 @@
+"""Sequence profiles from PSI-BLAST."""

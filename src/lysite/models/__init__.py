@@ -1,0 +1,1 @@
+"""Trained models: the bundle format, and what scores with it."""

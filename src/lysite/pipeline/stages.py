@@ -1,0 +1,63 @@
+"""The four stages of scoring. Each has a local implementation, and a gRPC client among the services.
+
+Calls name a model by its full content hash, so members of two versions can never meet.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from lysite.arrays import Flags, Floats, Matrix
+from lysite.evolution.source import Profile
+from lysite.models.info import ModelInfo
+from lysite.sequences.sites import SiteBatch
+from lysite.tasks import Task
+
+BATCH_SITES = 4096
+
+
+class MemberId(NamedTuple):
+    predictor: int
+    member: int
+
+
+class Scores(NamedTuple):
+    """Each is sites by tasks, but for `no_homologue`, which has one flag a site."""
+
+    raw: Floats
+    probability: Floats
+    fpr: Floats
+    in_training: Flags
+    no_homologue: Flags
+
+
+class Windowing(Protocol):
+    def encode(self, model: str, feature_set: int, sites: SiteBatch) -> Matrix:
+        """The feature set's columns that come from sequence alone."""
+
+
+class Evolution(Protocol):
+    def encode(self, model: str, feature_set: int, sites: SiteBatch) -> tuple[Matrix, Flags]:
+        """Its columns from profiles and neighbours, and whether each site's protein has no homologue."""
+
+    def profiles(self, sequences: Sequence[str]) -> list[Profile]: ...
+
+    def count_new_searches(self, sequences: Sequence[str]) -> int: ...
+
+
+class Classifier(Protocol):
+    def score(self, model: str, members: Sequence[MemberId], features: Matrix) -> Floats:
+        """Sites by members, for members that read the same columns."""
+
+
+class Aggregator(Protocol):
+    def models(self) -> list[ModelInfo]: ...
+
+    def describe(self, model: str) -> ModelInfo:
+        """By name or hash."""
+
+    def score(self, model: str, tasks: Sequence[Task], sites: SiteBatch) -> Scores:
+        """Every site for every task. Callers send at most BATCH_SITES sites."""
+
+    def profiles(self, sequences: Sequence[str]) -> list[Profile]: ...
+
+    def count_new_searches(self, sequences: Sequence[str]) -> int: ...

@@ -1,0 +1,60 @@
+"""The tryptic peptide that would carry a modified lysine."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lysite.arrays import Flags, Indices
+from lysite.sequences.alphabet import PADDING
+from lysite.sequences.sites import SiteBatch
+
+SHORTEST_DETECTABLE = 7
+LONGEST_DETECTABLE = 30
+
+
+class Peptides(NamedTuple):
+    """One peptide for each site, as a range of `proteins.letters`."""
+
+    start: Indices
+    stop: Indices
+    complete: Flags  # false where it runs off a window that came without its protein
+
+    @property
+    def lengths(self) -> Indices:
+        return self.stop - self.start
+
+    @property
+    def detectable(self) -> Flags:
+        return (self.lengths >= SHORTEST_DETECTABLE) & (self.lengths <= LONGEST_DETECTABLE)
+
+
+def tryptic_peptides(sites: SiteBatch, cut_before_proline: bool = True, missed: int = 0) -> Peptides:
+    """From after the previous K or R to the next one, since trypsin does not cut at an acylated lysine.
+
+    `missed` further cuts are passed over on each side.
+
+    >>> from lysite.sequences.proteins import Proteins
+    >>> peptides = tryptic_peptides(SiteBatch.lysines(Proteins.pack(["MRAAKGGRT"])))
+    >>> "MRAAKGGRT"[peptides.start[0] : peptides.stop[0]]
+    'AAKGGR'
+    """
+    letters, offsets = sites.proteins.letters, sites.proteins.offsets
+    cuts_after = (letters == ord("K")) | (letters == ord("R"))
+    if not cut_before_proline:
+        cuts_after[:-1] &= letters[1:] != ord("P")
+    if not sites.whole_proteins:
+        padding = letters == ord(PADDING)
+        cuts_after |= padding
+        cuts_after[:-1] |= padding[1:] & ~np.isin(np.arange(1, len(letters)), offsets)
+    # The sentinels lie outside every protein, so clipping to the protein's ends removes them.
+    cuts = np.concatenate(([-1], np.flatnonzero(cuts_after) + 1, [len(letters) + 1]))
+    following = np.searchsorted(cuts, sites.index, side="right")
+    start = cuts.take(following - 1 - missed, mode="clip")
+    stop = cuts.take(following + cuts_after[sites.index] + missed, mode="clip")
+    first, last = offsets[sites.protein], offsets[sites.protein + 1]
+    complete = np.ones(len(sites), bool) if sites.whole_proteins else (start > first) & (stop <= last)
+    start, stop = np.maximum(start, first), np.minimum(stop, last)
+    if not sites.whole_proteins:
+        ends_protein = letters.take(sites.index + 1, mode="clip") == ord(PADDING)
+        stop = np.where(ends_protein, sites.index + 1, stop)
+    return Peptides(start, stop, complete)
