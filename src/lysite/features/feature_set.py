@@ -33,6 +33,8 @@ class FeatureSet:
     blocks: tuple[Block, ...]
 
     def __post_init__(self) -> None:
+        if self.width % 2 == 0:
+            raise ValueError("a window needs an odd width to have a centre")
         stages = [block.encoding.stage for block in self.blocks]
         if stages != sorted(stages, key=STAGES.index):
             raise ValueError("windowing encodings must come before evolutionary ones")

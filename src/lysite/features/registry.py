@@ -39,6 +39,7 @@ class Encoding:
 
 
 ENCODINGS: dict[str, Encoding] = {}
+_SYNONYMS = {"1-gram": "aac", "2-gram": "dpc"}  # kmal-sp's names for them
 
 
 def encoding(
@@ -58,7 +59,8 @@ def encoding(
 
 
 def find_encoding(name: str) -> Encoding:
+    wanted = name.casefold()
     for known, found in ENCODINGS.items():
-        if known.casefold() == name.casefold():
+        if known.casefold() == _SYNONYMS.get(wanted, wanted):
             return found
     raise UsageError(f"There is no encoding {name!r}. Choose from: {', '.join(ENCODINGS)}.")
