@@ -1,0 +1,84 @@
+"""What every benchmark shares: the yardsticks, the inputs and the clock.
+
+A benchmark is a module in `benchmarks/speed/` with `measure(bench) -> Iterator[Figure]`.
+"""
+
+import gzip
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+LYSITE = [sys.executable, "-m", "lysite"]
+
+
+class Figure(NamedTuple):
+    work: str
+    value: float
+    unit: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def met(self) -> bool:
+        return (self.at_least is None or self.value >= self.at_least) and (
+            self.at_most is None or self.value <= self.at_most
+        )
+
+
+class Process(NamedTuple):
+    seconds: float
+    peak_mib: float
+
+
+@dataclass(frozen=True)
+class Bench:
+    y: float  # windows a second of iFeatureOmegaCLI
+    f: float  # seconds for one call of a 1,000-tree forest
+    data: Path
+    scratch: Path
+
+    def proteome(self, name: str, copies: int = 1) -> Path:
+        """`ecoli`, `mtuberculosis` or `human`, as plain FASTA."""
+        path = self.scratch / f"{name}-{copies}.fasta"
+        if not path.exists():
+            text = gzip.decompress((self.data / "proteomes" / f"{name}.fasta.gz").read_bytes())
+            renamed = (text.replace(b"\n>", b"\n>c%d_" % copy) if copy else text for copy in range(copies))
+            path.write_bytes(b"".join(renamed))
+        return path
+
+
+def count_lysines(fasta: Path) -> int:
+    with fasta.open() as lines:
+        return sum(line.count("K") for line in lines if not line.startswith(">"))
+
+
+def seconds(work: Callable[[], object], runs: int = 3) -> float:
+    """The median time of `work`."""
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return median(times)
+
+
+def run_process(command: Sequence[object], runs: int = 1) -> Process:
+    """The fastest of some runs of a whole process, and its peak memory."""
+    results = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            [str(word) for word in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            raise subprocess.CalledProcessError(child.returncode, child.args)
+        results.append(Process(time.perf_counter() - start, usage.ru_maxrss / 1024))
+    return min(results)

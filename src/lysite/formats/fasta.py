@@ -1,0 +1,166 @@
+"""Reads FASTA as people save and paste it, a record at a time."""
+
+import re
+import string
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple, TextIO
+
+from lysite.errors import InputError, UsageError
+from lysite.formats.results import Problem
+from lysite.formats.text import Input
+from lysite.sequences.alphabet import PADDING
+
+MAX_RESIDUES = 100_000
+LONGEST_WINDOW = 61
+
+_RECORDS_INSPECTED = 20
+_LONGEST_PIECE = 1 << 16  # of a line, so that one endless line cannot fill memory
+_TYPED_PER_RESIDUE = 20  # room for numbering, spaces and alignment gaps
+_INVISIBLE = "\ufeff\u200b\u00a0"  # left by joining files and by pasting from web pages
+_DROP_LAYOUT = str.maketrans(
+    string.ascii_lowercase, string.ascii_uppercase, string.whitespace + string.digits + _INVISIBLE
+)
+_STARTS_NO_SEQUENCE = frozenset(">#; \t" + _INVISIBLE)
+_NOT_A_RESIDUE = re.compile(r"[^A-Z*]")
+_NUCLEOTIDES = re.compile(r"[ACGTUNRYKMSWBDHV\-.]{8,}")
+
+
+class Record(NamedTuple):
+    name: str  # the header's first word, as typed
+    header: str
+    sequence: str
+    line: int
+
+
+class _Typed(NamedTuple):
+    """A record before its sequence is checked."""
+
+    header: str | None
+    line: int
+    lines: list[tuple[int, str]] | None  # with their numbers; None if there was too much to keep
+
+    @property
+    def name(self) -> str:
+        words = (self.header or "").split(maxsplit=1)
+        return words[0] if words else "sequence" if self.header is None else f"line_{self.line}"
+
+    def letters(self) -> str:
+        return "".join([text for _, text in self.lines or ()]).translate(_DROP_LAYOUT)
+
+
+def read_fasta(
+    file: Input, windows: bool | None = False, max_residues: int = MAX_RESIDUES
+) -> Iterator[Record | Problem]:
+    """Each record, or why it cannot be used. With `windows=None`, a file that looks like windows is refused."""
+    records = _split_records(file.text(), max_residues * _TYPED_PER_RESIDUE)
+    first = list(islice(records, _RECORDS_INSPECTED))
+    if not first:
+        raise InputError(f"There are no sequences in {file.name}: it is empty.")
+    if len(first) == 1 and first[0].header is None and windows is not False:
+        one_a_line = [_Typed("", number, [(number, text)]) for number, text in first[0].lines or ()]
+        if one_a_line and (windows or _look_like_windows(one_a_line[:_RECORDS_INSPECTED])):
+            first = one_a_line
+    if windows is None and _look_like_windows(first):
+        raise UsageError(
+            f"The sequences in {file.name} look like windows around a lysine, which would score wrongly as "
+            "proteins. Say which they are, with --windows or --whole-proteins."
+        )
+    filled = [letters for record in first if (letters := record.letters())]
+    if filled and all(map(_is_nucleic, filled)):
+        raise InputError(f"The sequences in {file.name} are DNA or RNA. Translate them to protein first.")
+
+    for record in chain(first, records):
+        if record.header is None and len(first) > 1:
+            yield Problem("text before the first header", record.line, "it has no '>' line to name it")
+        elif record.lines is None:
+            yield Problem(record.name, record.line, f"it is over the limit of {max_residues:,} residues")
+        else:
+            yield _as_window(record) if windows else _as_protein(record, max_residues)
+
+
+def _split_records(text: TextIO, most_typed: int) -> Iterator[_Typed]:
+    header: str | None = None
+    lines: list[tuple[int, str]] = []
+    start = number = size = 0
+    continues = skipping = False
+    for piece in iter(partial(text.readline, _LONGEST_PIECE), ""):
+        if not continues:
+            number += 1
+            skipping = False
+            if piece[0] in _STARTS_NO_SEQUENCE:
+                stripped = piece.lstrip(" \t" + _INVISIBLE)
+                skipping = stripped.startswith((">", "#", ";"))
+                if stripped.startswith(">"):
+                    if start:
+                        yield _Typed(header, start, lines if size <= most_typed else None)
+                    header, lines, start, size = stripped[1:].strip(), [], number, 0
+        continues = piece[-1] != "\n"
+        if not (skipping or piece.isspace()):
+            start = start or number
+            size += len(piece)
+            if size <= most_typed:
+                lines.append((number, piece))
+    if start:
+        yield _Typed(header, start, lines if size <= most_typed else None)
+
+
+def _as_protein(record: _Typed, max_residues: int) -> Record | Problem:
+    sequence = record.letters().replace("-", "").replace(".", "").rstrip("*")
+    if problem := _bad_letters(record, sequence):
+        return problem
+    if len(sequence) > max_residues:
+        reason = f"its {len(sequence):,} residues are over the limit of {max_residues:,}"
+        return Problem(record.name, record.line, reason)
+    if len(sequence) > LONGEST_WINDOW and _is_nucleic(sequence):
+        return Problem(record.name, record.line, "it is DNA or RNA, not protein")
+    return Record(record.name, record.header or record.name, sequence, record.line)
+
+
+def pad_window(typed: str) -> str:
+    """Spell the padding at a window's ends one way.
+
+    >>> pad_window("OOMAKXA--")
+    '__MAKXA__'
+    """
+    residues = typed.strip("_-OX")
+    before = len(typed) - len(typed.lstrip("_-OX"))
+    return (PADDING * before + residues).ljust(len(typed), PADDING)
+
+
+def _as_window(record: _Typed) -> Record | Problem:
+    window = pad_window(record.letters())
+    if problem := _bad_letters(record, window.strip(PADDING)):
+        return problem
+    if not _centred_on_lysine(window):
+        return Problem(record.name, record.line, "a window must have an odd length, with K in the middle")
+    return Record(record.name, record.header or record.name, window, record.line)
+
+
+def _bad_letters(record: _Typed, sequence: str) -> Problem | None:
+    if not sequence:
+        return Problem(record.name, record.line, "it has no sequence")
+    if (sequence.isascii() and sequence.isalpha()) or not (bad := _NOT_A_RESIDUE.search(sequence)):
+        return None
+    line = next(number for number, text in record.lines or () if bad[0] in text)
+    return Problem(record.name, line, f"{bad[0]!r} is not a residue")
+
+
+def _centred_on_lysine(letters: str) -> bool:
+    return len(letters) % 2 == 1 and letters[len(letters) // 2] == "K"
+
+
+def _look_like_windows(records: Iterable[_Typed]) -> bool:
+    typed = [record.letters() for record in records]
+    one_length = len({len(letters) for letters in typed}) == 1
+    return one_length and 3 <= len(typed[0]) <= LONGEST_WINDOW and all(map(_centred_on_lysine, typed))
+
+
+def _is_nucleic(letters: str) -> bool:
+    """Ambiguity codes such as K are allowed for, but a run of A or of G and A is a protein."""
+    if not _NUCLEOTIDES.fullmatch(letters):
+        return False
+    counts = [letters.count(base) for base in "ACGTU"]
+    plain = sum(counts) + sum(map(letters.count, "N-."))
+    return plain >= 0.95 * len(letters) and sum(count > 0 for count in counts) >= 3

@@ -1,0 +1,46 @@
+"""What a FASTA header says: accession, gene, organism, and whether it is a decoy."""
+
+import re
+
+from lysite.tasks import SPECIES, species_key
+
+DECOY_PREFIXES = ("rev_", "REV__", "DECOY_", "decoy_", "XXX_")
+
+_UNIPROT = r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})(?:-\d+)?"
+_NCBI = r"[A-Z]{2}_\d{5,}(?:\.\d+)?|[A-Z]{3}\d{5,7}\.\d+"
+_ACCESSION = re.compile(
+    rf"(?:contam_|CON__)?(?:gi\|\d+\|)?(?:(?:sp|tr|ref|gb|emb|dbj)[|:]([^|]+)|({_UNIPROT}|{_NCBI})(?:\||$))"
+)
+_GENE = re.compile(r"(?:\sGN=|\[gene=|\\GName=)([^\s\]]+)")
+_ORGANISM = re.compile(r"\sOS=\s*([A-Za-z].{0,300}?)(?=\s[A-Z]{2}=|$)", re.ASCII)
+_TAXON = re.compile(r"(?:\sOX=|\\NcbiTaxId=)(\d{1,10})\b", re.ASCII)
+
+
+def is_decoy(name: str) -> bool:
+    return name.startswith(DECOY_PREFIXES)
+
+
+def accession(name: str) -> str | None:
+    """A decoy has none, so that it cannot be joined to its target by mistake.
+
+    >>> [accession(name) for name in ("sp|P13445|RPOS_ECOLI", "NP_414543.1", "rev_sp|P13445|RPOS_ECOLI")]
+    ['P13445', 'NP_414543.1', None]
+    """
+    match = _ACCESSION.match(name)
+    return (match[1] or match[2]) if match else None
+
+
+def gene(header: str) -> str | None:
+    match = _GENE.search(header)
+    return match[1] if match else None
+
+
+def species(header: str) -> str | None:
+    """The species key, from UniProt's `OS=` or else its taxon id.
+
+    >>> species("sp|P13445|RPOS_ECOLI RpoS OS=Escherichia coli (strain K12) OX=83333 GN=rpoS")
+    'ecoli'
+    """
+    matches = (_ORGANISM.search(header), _TAXON.search(header))
+    keys = [species_key(match[1]) for match in matches if match]
+    return next((key for key in keys if key in SPECIES), keys[0] if keys else None)

@@ -1,0 +1,51 @@
+"""What Python callers may pass as input, turned into something that `open_input` reads."""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+
+import polars as pl
+
+from lysite.formats.text import Source
+
+Given = str | os.PathLike[str] | bytes | BinaryIO | TextIO | pl.DataFrame | Mapping[str, Any] | Iterable[Any]
+
+_BARE_SEQUENCE = re.compile(r"[A-Z*_\- ]+|[a-z]{30,}")  # a short lower-case word is more likely a file name
+
+
+def as_source(given: Given) -> Source:
+    """A path, a file's text or bytes, an open file, a table, or sequences (plain, by name, or Biopython's).
+
+    >>> as_source({"a": "MKA"}), as_source(["MKA"]), as_source("MKA"), as_source("in.fasta").name
+    (b'>a\\nMKA\\n', b'>sequence_1\\nMKA\\n', b'MKA', 'in.fasta')
+    """
+    if isinstance(given, os.PathLike):
+        return Path(given)
+    if isinstance(given, str):
+        is_text = "\n" in given or "\r" in given or given.startswith(">") or not given
+        is_sequence = _BARE_SEQUENCE.fullmatch(given) and given != "-" and not os.path.exists(given)  # noqa: PTH110
+        return given.encode() if is_text or is_sequence else Path(given)
+    if isinstance(given, bytes):
+        return given
+    if isinstance(given, io.TextIOBase):
+        return given.read().encode()
+    if isinstance(given, io.IOBase):
+        return given  # type: ignore[return-value]
+    if isinstance(given, pl.DataFrame):
+        return given.write_csv(separator="\t").encode()
+    pairs = given.items() if isinstance(given, Mapping) else map(_named, enumerate(given, 1))
+    return "".join(f">{_one_line(header)}\n{_one_line(sequence)}\n" for header, sequence in pairs).encode()
+
+
+def _named(numbered: tuple[int, Any]) -> tuple[object, object]:
+    number, item = numbered
+    if hasattr(item, "seq"):
+        return item.description if item.description.startswith(item.id) else item.id, item.seq
+    return item if isinstance(item, tuple) else (f"sequence_{number}", item)
+
+
+def _one_line(text: object) -> str:
+    return " ".join(str(text).split())

@@ -1,0 +1,21 @@
+"""The plan for a prediction, whatever the input holds. Every interface starts here."""
+
+from collections.abc import Iterator
+
+from lysite.errors import UsageError
+from lysite.formats.fasta import read_fasta
+from lysite.formats.results import Report
+from lysite.formats.text import Input
+from lysite.models.info import ModelInfo
+from lysite.pipeline.options import Limits, Options
+from lysite.pipeline.records import plan_records
+from lysite.pipeline.work import Work, bounded
+
+
+def plan_prediction(
+    file: Input, proteins: Input | None, model: ModelInfo, options: Options, limits: Limits, report: Report
+) -> Iterator[Work]:
+    if proteins is not None:
+        raise UsageError(f"--proteins goes with a table of sites or peptides, but {file.name} is FASTA.")
+    plan = plan_records(read_fasta(file, options.windows, limits.residues), model, options, report)
+    return bounded(plan, model, limits.rows, report)

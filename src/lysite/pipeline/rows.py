@@ -1,0 +1,77 @@
+"""Turns sites into scored rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from lysite.arrays import Bytes, Flags, Indices
+from lysite.models.info import ModelInfo
+from lysite.pipeline.options import Options
+from lysite.pipeline.stages import BATCH_SITES, Aggregator, Scores
+from lysite.sequences.digestion import tryptic_peptides
+from lysite.sequences.sites import SiteBatch
+from lysite.tasks import Task
+
+DECIMALS = 6
+
+
+def score_sites(aggregator: Aggregator, model: ModelInfo, tasks: Sequence[Task], sites: SiteBatch) -> Scores:
+    """Any number of sites, in bounded batches, rounded as they are shown."""
+    batches = [aggregator.score(model.hash, tasks, batch) for batch in sites.split(BATCH_SITES)]
+    if not batches:
+        none = np.empty((0, len(tasks)))
+        return Scores(none, none, none, none.astype(bool), np.empty(0, bool))
+    scores = Scores(*map(np.concatenate, zip(*batches, strict=True)))
+    return scores._replace(probability=scores.probability.round(DECIMALS), fpr=scores.fpr.round(DECIMALS))
+
+
+def calls(scores: Scores, options: Options) -> Flags:
+    if options.cutoff is not None:
+        return scores.probability >= options.cutoff
+    return scores.fpr <= options.highest_fpr
+
+
+def site_rows(
+    aggregator: Aggregator, model: ModelInfo, tasks: Sequence[Task], sites: SiteBatch, options: Options
+) -> pl.DataFrame:
+    """A row for each site and task, site by site: the output columns from `position` on."""
+    scores = score_sites(aggregator, model, tasks, sites)
+    predictors = [model.predictor(task, sites.whole_proteins) for task in tasks]
+    width = max((predictor.width for predictor in predictors), default=sites.width)
+    site = np.repeat(np.arange(len(sites), dtype=np.uint32), len(tasks))
+    task = np.tile(np.arange(len(tasks), dtype=np.uint32), len(sites))
+    window_starts = np.arange(len(sites)) * width
+    windows = _strings(sites.with_width(width).window_letters.ravel(), window_starts, window_starts + width)
+    peptides = tryptic_peptides(sites)
+    peptide = _strings(sites.proteins.letters, peptides.start, peptides.stop)
+    detectable = pl.Series(peptides.detectable)
+    if len(unknown := np.flatnonzero(~peptides.complete)):
+        peptide.scatter(unknown, None)
+        detectable.scatter(unknown, None)
+
+    def by_task(values: list[str]) -> pl.Series:
+        return pl.Series(values, dtype=pl.String).gather(task)
+
+    columns = {
+        "position": sites.position[site] + 1,
+        "modification": by_task([each.modification for each in tasks]),
+        "species": by_task([each.species for each in tasks]),
+        "window": windows.gather(site),
+        "probability": scores.probability.ravel(),
+        "fpr": scores.fpr.ravel(),
+        "call": calls(scores, options).ravel(),
+        "peptide": peptide.gather(site),
+        "detectable": detectable.gather(site),
+        "in_training": scores.in_training.ravel(),
+        "model": by_task([model.label(predictor) for predictor in predictors]),
+    }
+    if model.needs_profiles:
+        columns["no_homologue"] = scores.no_homologue[site]
+    return pl.DataFrame(columns)
+
+
+def _strings(letters: Bytes, start: Indices, stop: Indices) -> pl.Series:
+    """Ranges of `letters`, without a Python object for each."""
+    whole = pl.Series([letters.tobytes()], dtype=pl.Binary).new_from_index(0, len(start))
+    return whole.bin.slice(pl.Series(start), pl.Series(stop - start)).cast(pl.String)

@@ -1,0 +1,39 @@
+"""A run is planned as pieces of work, so that it can be counted first, run in parallel, or resumed."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from lysite.concurrency import current_cancellation, ordered_map
+from lysite.errors import LimitError
+from lysite.formats.results import Chunk, ModelUsed, Report
+from lysite.models.info import ModelInfo
+from lysite.pipeline.stages import Aggregator
+
+
+class Work(NamedTuple):
+    """The same input and options always give the same pieces, in the same order."""
+
+    rows: int  # the most that it can produce
+    sequences: Sequence[str]  # the whole proteins that it scores, which may need profiles
+    run: Callable[[Aggregator], Chunk]
+
+
+def bounded(plan: Iterable[Work], model: ModelInfo, most_rows: int | None, report: Report) -> Iterator[Work]:
+    """Records the model, and stops the plan when it is cancelled or grows past the limit."""
+    report.models = [ModelUsed(model.name, model.hash, model.provenance.recipe)]
+    if any(predictor.calibrated_on != "proteins" for predictor in model.predictors):
+        report.note(
+            f"The model {model.name} had no whole proteins to calibrate on, so its probabilities hold for "
+            "its training sample and are too high for real proteins."
+        )
+    rows = 0
+    for work in plan:
+        current_cancellation().check()
+        rows += work.rows
+        if most_rows is not None and rows > most_rows:
+            raise LimitError(f"The result would be over the limit of {most_rows:,} rows.")
+        yield work
+
+
+def run(plan: Iterable[Work], aggregator: Aggregator, threads: int = 1) -> Iterator[Chunk]:
+    return ordered_map(lambda work: work.run(aggregator), plan, threads)
