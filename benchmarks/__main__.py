@@ -30,9 +30,8 @@ def main() -> int:
     arguments = parser.parse_args()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     y, f = arguments.yardsticks or importlib.import_module("benchmarks.yardsticks").measure(arguments.data)
-    print(
-        f"Y = {y:.0f} windows a second; F = {f * 1000:.0f} ms\n\n| work | measured | target | |\n|---|---|---|---|"
-    )
+    print(f"Y = {y:.0f} windows a second; F = {f * 1000:.0f} ms\n")
+    print("| work | measured | target | |\n|---|---|---|---|")
     all_met = True
     with TemporaryDirectory(prefix="lysite-benchmark-") as scratch:
         bench = Bench(y, f, arguments.data, Path(scratch))

@@ -53,7 +53,7 @@ class _Typed(NamedTuple):
 def read_fasta(
     file: Input, windows: bool | None = False, max_residues: int = MAX_RESIDUES
 ) -> Iterator[Record | Problem]:
-    """Each record, or why it cannot be used. With `windows=None`, a file that looks like windows is refused."""
+    """Each record, or why it cannot be used. With `windows=None`, what looks like windows is refused."""
     records = _split_records(file.text(), max_residues * _TYPED_PER_RESIDUE)
     first = list(islice(records, _RECORDS_INSPECTED))
     if not first:

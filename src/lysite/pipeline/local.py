@@ -54,8 +54,8 @@ def _check_database(model: str, trained: SearchSetup | None, offered: SearchSetu
     if trained and offered and trained.checksum != offered.checksum:
         raise SetupError(
             f"The model {model} was trained on the BLAST database {trained.database} "
-            f"({trained.sequences:,} sequences, checksum {trained.checksum[:12]}), but these profiles are from "
-            f"{offered.database} ({offered.sequences:,}, {offered.checksum[:12]}). "
+            f"({trained.sequences:,} sequences, checksum {trained.checksum[:12]}), but these profiles "
+            f"are from {offered.database} ({offered.sequences:,}, {offered.checksum[:12]}). "
             "Use the first, or train again on the second."
         )
 

@@ -58,7 +58,8 @@ class Placement:
         available = [task.modification for task in self._model.tasks if task.species == species]
         wanted = self._options.modifications or available
         if lacking := [name for name in wanted if name not in available]:
-            return f"the model {self._model.name} has no task for {lacking[0]} in {species}, only {', '.join(available)}"
+            missing = Task(lacking[0], species)
+            return f"the model {self._model.name} has no task for {missing}, only {', '.join(available)}"
         return tuple(Task(modification, species) for modification in wanted)
 
     def _ways_on(self) -> str:
