@@ -1,0 +1,1 @@
+"""What every role shares: settings, the process, gRPC, queues, logs, metrics and traces."""
