@@ -52,6 +52,12 @@ class Bench:
             path.write_bytes(b"".join(renamed))
         return path
 
+    def one_protein(self) -> str:
+        """The first human protein with 400 residues."""
+        records = self.proteome("human").read_text().split(">")
+        sequences = (record.partition("\n")[2].replace("\n", "") for record in records)
+        return next(sequence for sequence in sequences if len(sequence) == 400)
+
 
 def count_lysines(fasta: Path) -> int:
     with fasta.open() as lines:

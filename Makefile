@@ -1,0 +1,31 @@
+PYTHON ?= python3
+UV := .tools/uv/bin/uv
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/programs/bin:$(PATH)
+
+.PHONY: demo test lint benchmark setup setup-all
+
+demo: setup  ## Predict sites in the example proteins
+	$(BIN)/lysite predict examples/proteins.fasta --called-only
+
+test: setup-all  ## Run the tests; PYTEST_ARGS go to pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
+
+lint: setup-all  ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: setup-all  ## Measure every speed target; needs LYSITE_DATA
+	$(BIN)/python -m benchmarks $(BENCHMARKS)
+
+setup: $(UV)
+	$(UV) sync --quiet --locked --inexact --no-dev
+
+setup-all: $(UV)
+	$(UV) sync --quiet --locked --inexact --all-extras
+
+$(UV):
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet --disable-pip-version-check 'uv>=0.14,<0.15'
