@@ -53,5 +53,29 @@ class DeadlineError(LysiteError, TimeoutError):
     """The work ran out of time."""
 
 
+class AuthenticationError(LysiteError, PermissionError):
+    """The server needs a key, and none or a wrong one was given."""
+
+
+class ForbiddenError(LysiteError, PermissionError):
+    """The server does not do this for this caller."""
+
+
+class ConflictError(LysiteError, ValueError):
+    """An idempotency key was already used for another request."""
+
+
+class StateError(LysiteError, RuntimeError):
+    """A job is not in the state that the call needs."""
+
+
+class SlowClientError(LysiteError, TimeoutError):
+    """The caller sent or read so slowly that the server gave its place to others."""
+
+
+class ServerError(LysiteError, RuntimeError):
+    """A server failed in a way that only its log explains."""
+
+
 class SkippedRecordWarning(UserWarning):
     """Part of the input was not scored."""

@@ -1,0 +1,1 @@
+"""What servers and their clients agree on, and the two ways to reach a server."""
