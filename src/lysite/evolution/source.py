@@ -39,6 +39,11 @@ class ProfileSource(Protocol):
         """How many searches `profiles` would have to start."""
 
 
+def describe_protein(sequence: str) -> str:
+    """For messages: a source of profiles knows proteins only by their sequences."""
+    return f"the protein of {len(sequence):,} residues that starts {sequence[:15]}"
+
+
 def attach_profiles(sites: SiteBatch, source: ProfileSource) -> tuple[SiteBatch, Flags]:
     """The sites with their proteins' profiles, and whether each site's protein has no homologue."""
     proteins = sites.proteins

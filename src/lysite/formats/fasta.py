@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple, TextIO
 
 from lysite.errors import InputError, UsageError
-from lysite.formats.results import Problem
+from lysite.formats.results import Problem, Report
 from lysite.formats.text import Input
 from lysite.sequences.alphabet import PADDING
 
@@ -78,6 +78,19 @@ def read_fasta(
             yield Problem(record.name, record.line, f"it is over the limit of {max_residues:,} residues")
         else:
             yield _as_window(record) if windows else _as_protein(record, max_residues)
+
+
+def usable_records(records: Iterable[Record | Problem], report: Report) -> Iterator[Record]:
+    """The report hears of the others. It is an error if none is left."""
+    found = False
+    for record in records:
+        if isinstance(record, Problem):
+            report.skip(record)
+        else:
+            found = True
+            yield record
+    if not found:
+        raise InputError(f"No record can be used. The first is {report.problems[0]}.")
 
 
 def _split_records(text: TextIO, most_typed: int) -> Iterator[_Typed]:

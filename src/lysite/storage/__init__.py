@@ -1,0 +1,1 @@
+"""The one SQL database, for cached profiles and jobs."""
