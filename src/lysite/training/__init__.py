@@ -1,0 +1,1 @@
+"""Training: from labelled lysines to a bundle, and how good it is."""

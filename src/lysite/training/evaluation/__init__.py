@@ -1,0 +1,1 @@
+"""How well scores tell sites from other lysines: metrics, their intervals, and reports."""

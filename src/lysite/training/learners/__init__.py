@@ -1,0 +1,49 @@
+"""Fits each kind of classifier with its library, and exports the arrays that `load_classifier` scores.
+
+Parameters have each library's scikit-learn names. A seed gives the same model whatever the number of threads.
+"""
+
+import importlib
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any
+
+from lysite.arrays import Arrays, Flags, Matrix
+
+Parameters = Mapping[str, Any]
+
+# Kind -> the module that fits it, imported on demand. Each has a `fit_model` and an `export` like those below.
+LEARNERS = {
+    "lightgbm": "lightgbm",
+    "xgboost": "xgboost",
+    "random-forest": "sklearn_trees",
+    "extra-trees": "sklearn_trees",
+    "gradient-boosting": "sklearn_trees",
+    "adaboost": "sklearn_trees",
+    "svm": "svm",
+    "knn": "neighbours",
+    "logistic": "logistic",
+    "net": "net",
+}
+
+
+def fit(
+    kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int = 1
+) -> Arrays:
+    return export(kind, fit_model(kind, features, labels, parameters, seed, threads))
+
+
+def fit_model(
+    kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int = 1
+) -> Any:
+    """The library's own fitted model, with `predict_proba` and, for trees, `feature_importances_`."""
+    return _learner(kind).fit_model(kind, features, labels, parameters, seed, threads)
+
+
+def export(kind: str, model: Any) -> Arrays:
+    arrays: Arrays = _learner(kind).export(kind, model)
+    return arrays
+
+
+def _learner(kind: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{LEARNERS[kind]}")
