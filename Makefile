@@ -8,7 +8,7 @@ export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/programs/bin:$(PATH)
 demo: setup  ## Predict sites in the example proteins
 	$(BIN)/lysite predict examples/proteins.fasta --called-only
 
-test: setup-all  ## Run the tests; PYTEST_ARGS go to pytest
+test: setup-all .tools/references/ready  ## Run the tests; PYTEST_ARGS go to pytest
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
 
 lint: setup-all  ## Check style, types and the direction of imports
@@ -25,6 +25,11 @@ setup: $(UV)
 
 setup-all: $(UV)
 	$(UV) sync --quiet --locked --inexact --all-extras
+
+# The toolkits that tests compare the encodings with. Their own pins no longer install, so they stay apart.
+.tools/references/ready: | setup-all
+	$(UV) pip install --quiet --no-deps --target $(@D) -r tests/features/references.txt
+	touch $@
 
 $(UV):
 	$(PYTHON) -m venv .tools/uv

@@ -4,13 +4,17 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lysite.api import encode as encode
     from lysite.api import predict as predict
+    from lysite.transformers import SiteEncoder as SiteEncoder
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "predict": "lysite.api",
+    "encode": "lysite.api",
+    "SiteEncoder": "lysite.transformers",
 }
 __all__ = list(_HOMES)
 

@@ -15,6 +15,7 @@ from lysite.errors import LysiteError, NotFoundError, UsageError
 
 COMMANDS = (
     "predict",
+    "encode",
     "profile",
     "database",
     "models",

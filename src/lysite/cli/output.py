@@ -51,12 +51,12 @@ def write_bytes(pieces: Iterable[bytes], output: Path | None) -> None:
         stream.flush()
 
 
-def write_results(results: Results, format: Format, output: Path | None) -> None:
+def write_results(results: Results, format: Format, output: Path | None, title: str = "Scoring") -> None:
     """Exits with status 3 if any record was skipped."""
 
     def with_progress() -> Iterator[Chunk]:
         rows = 0
-        with progress("Scoring") as advance:
+        with progress(title) as advance:
             for chunk in results.chunks:
                 rows += len(chunk.rows)
                 advance(results.fraction_done(), f"{rows:,} rows")

@@ -25,9 +25,7 @@ def open_profiles(
     timeout: float | None = None,
 ) -> ProfileSource | None:
     """None if neither is given. Imports wait until here, so that models without profiles start fast."""
-    if database and profiles:
-        raise UsageError("Give --database or --profiles, not both.")
-    if profiles:
+    if profiles:  # first, since the database may only be the default from LYSITE_DATABASE
         from lysite.evolution.folder import ProfileFolder
 
         return ProfileFolder(profiles)

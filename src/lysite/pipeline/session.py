@@ -39,6 +39,11 @@ class Resources(NamedTuple):
     profiles: Path | None = None
     limits: Limits = Limits()
 
+    def thread_count(self) -> int:
+        if self.threads is not None and self.threads < 1:
+            raise UsageError("The number of threads must be 1 or more.")
+        return self.threads or available_cores()
+
 
 @cache
 def _store(folder: Path) -> ModelStore:
@@ -61,9 +66,7 @@ def run_locally(
     report: Report,
 ) -> Iterator[Results]:
     """The results stream while the block runs."""
-    threads = available_cores() if resources.threads is None else resources.threads
-    if threads < 1:
-        raise UsageError("The number of threads must be 1 or more.")
+    threads = resources.thread_count()
     store = local_store()
     info = store.resolve(model).info
     with ExitStack() as stack:
