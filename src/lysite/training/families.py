@@ -1,7 +1,7 @@
 """Protein families, and folds that keep each family whole.
 
-Two proteins are joined where they align at 30% identity over half of either one's length. A family is everything
-that such joins connect.
+Two proteins are joined where they align at 30% identity over half of either one's length. A family is
+everything that such joins connect.
 """
 
 import os
@@ -32,7 +32,7 @@ def find_families(sequences: Sequence[str], threads: int = 1) -> Indices:
 def assign_folds(family: Indices, task: Indices, labels: Flags, folds: int, seed: int) -> Indices:
     """Each row's fold. Whole families are dealt so that every task's sites and other lysines spread evenly.
 
-    >>> assign_folds(np.array([0, 0, 1, 2]), np.zeros(4, int), np.array([1, 1, 1, 1], bool), 2, seed=0).tolist()
+    >>> assign_folds(np.array([0, 0, 1, 2]), np.zeros(4, int), np.ones(4, bool), folds=2, seed=0).tolist()
     [0, 0, 1, 1]
     """
     family = np.unique(family, return_inverse=True)[1]
@@ -67,18 +67,18 @@ def _joins(sequences: list[str], threads: int) -> list[tuple[int, int]]:
 
 
 def _search_commands(threads: int) -> list[list[str]]:
-    """An all-against-all search whose hits are: query, target, identity, then each side's start, end and length."""
+    """All against all. A hit is: query, target, percent identity, then each side's start, end and length."""
     if shutil.which("mmseqs"):
         search = (
-            f"mmseqs easy-search proteins.fasta proteins.fasta hits.tsv scratch --dbtype 1 -s 7.5 -e {E_VALUE} "
-            f"--max-seqs {_MOST_HITS} --threads {threads} -v 1 "
+            f"mmseqs easy-search proteins.fasta proteins.fasta hits.tsv scratch --dbtype 1 -s 7.5 "
+            f"-e {E_VALUE} --max-seqs {_MOST_HITS} --threads {threads} -v 1 "
             "--format-output query,target,pident,qstart,qend,qlen,tstart,tend,tlen"
         )
         return [search.split()]
     if shutil.which("blastp") and shutil.which("makeblastdb"):
         search = (
-            f"blastp -query proteins.fasta -db proteins -out hits.tsv -evalue {E_VALUE} -seg yes -soft_masking true "
-            f"-max_target_seqs {_MOST_HITS} -num_threads {threads} -outfmt"
+            f"blastp -query proteins.fasta -db proteins -out hits.tsv -evalue {E_VALUE} -seg yes "
+            f"-soft_masking true -max_target_seqs {_MOST_HITS} -num_threads {threads} -outfmt"
         )
         return [
             ["makeblastdb", "-in", "proteins.fasta", "-dbtype", "prot", "-out", "proteins"],

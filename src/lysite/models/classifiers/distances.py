@@ -1,7 +1,7 @@
 """Squared distances from rows to stored points, as a matrix product.
 
-BLAS adds in an order that depends on the matrices' shapes and its threads, which would let a row's score change
-with its batch. This product always adds in the order of the columns.
+BLAS adds in an order that depends on the matrices' shapes and its threads, which would let a row's score
+change with its batch. This product always adds in the order of the columns.
 """
 
 from collections.abc import Iterator

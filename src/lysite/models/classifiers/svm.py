@@ -1,6 +1,6 @@
 """A support vector machine with the RBF kernel.
 
-Stored arrays: the log-odds are `bias` plus the sum of `weights * exp(-gamma * squared distance)` over `vectors`.
+The log-odds are the stored `bias`, plus `weights * exp(-gamma * squared distance)` summed over `vectors`.
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """Metrics, called as `auc(labels, scores)` or `mcc(labels, calls)`. Each is NaN where it is undefined.
 
-A metric sorts rows into cells once, and is then a formula over the cells' totals. A bootstrap only has to add the
-same cells up with other weights.
+A metric sorts rows into cells once, and is then a formula over the cells' totals. A bootstrap only has to
+add the same cells up with other weights.
 """
 
 from collections.abc import Callable

@@ -12,7 +12,7 @@ from lysite.arrays import Arrays, Flags, Matrix
 
 Parameters = Mapping[str, Any]
 
-# Kind -> the module that fits it, imported on demand. Each has a `fit_model` and an `export` like those below.
+# Kind -> the module that fits it, imported on demand. Each has its own `fit_model` and `export`.
 LEARNERS = {
     "lightgbm": "lightgbm",
     "xgboost": "xgboost",

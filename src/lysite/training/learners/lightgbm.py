@@ -13,7 +13,7 @@ _ZERO = np.float32(1e-35)  # LightGBM reads anything this close to zero as zero
 def fit_model(
     kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int
 ) -> LGBMClassifier:
-    # Left to itself, LightGBM picks its histogram layout by timing both, and sums in an order that threads set.
+    # Left alone, LightGBM picks its histogram layout by timing, and sums in an order that threads set.
     settings = {"verbose": -1, "deterministic": True, "force_col_wise": True, **parameters}
     return LGBMClassifier(random_state=seed, n_jobs=threads, **settings).fit(features, labels)
 

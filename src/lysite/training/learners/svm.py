@@ -13,7 +13,7 @@ from lysite.arrays import Arrays, Flags, Floats, Matrix
 from lysite.training.learners import Parameters
 
 _PLATT_FOLDS = 5
-# libsvm computes kernels one pair at a time. A matrix product is many times faster, but holds all pairs at once.
+# libsvm computes kernels one pair at a time. A matrix product is far faster, but holds every pair at once.
 _MOST_ROWS_FOR_A_PRODUCT = 8000
 
 

@@ -23,7 +23,7 @@ def export(kind: str, model: XGBClassifier) -> Arrays:
 
 
 def from_booster(booster: Booster) -> TreeEnsemble:
-    """The trees of a binary classifier, with its `base_score` as the bias. A `base_margin` is not included."""
+    """The trees of a binary classifier, with its `base_score` as the bias. A `base_margin` is left out."""
     learner = json.loads(booster.save_raw("json"))["learner"]
     if (learner["objective"]["name"], learner["gradient_booster"]["name"]) != ("binary:logistic", "gbtree"):
         raise ValueError("only boosted trees with the binary:logistic objective can be exported")

@@ -1,8 +1,8 @@
 """One runtime for every kind of tree ensemble.
 
-Stored arrays: `columns` has an entry for each node of each tree in preorder, LEAF for a leaf. A split sends a row
-right where its value in that column is above the split's entry in `thresholds`. The `leaves` that a row reaches are
-added to `bias`; the sum is log-odds if `logistic` is set, and otherwise the probability itself.
+Stored arrays: `columns` has an entry for each node of each tree in preorder, LEAF for a leaf. A split sends a
+row right where its value in that column is above the split's entry in `thresholds`. The `leaves` that a row
+reaches are added to `bias`; the sum is log-odds if `logistic` is set, and otherwise the probability itself.
 """
 
 import numpy as np

@@ -40,7 +40,7 @@ class Sweep:
     @cached_property
     def _for_bytes(self) -> tuple[NDArray[np.uint32], Bytes]:
         steps = self._steps.copy()
-        # Every byte is above a negative threshold, which no byte can stand for: take the right child both ways.
+        # No byte can stand for a negative threshold. Every byte is above it, so both ways lead right.
         steps[:, 1] = np.where(self._thresholds < 0, steps[:, 2], steps[:, 1])
         return steps, self._thresholds.clip(0, 255).astype(np.uint8)
 

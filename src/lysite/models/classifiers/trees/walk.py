@@ -4,22 +4,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lysite.arrays import Floats, Indices, Matrix, kernel
-from lysite.models.classifiers.trees.nodes import Nodes
+from lysite.models.classifiers.trees.nodes import LEAF, Nodes
 from lysite.models.classifiers.trees.tiles import LANES, aligned, fill_tile, used_columns
+
+# Dropping the rows that have arrived costs more than a step, so it is done only now and then.
+_FIRST_STEPS, _LATER_STEPS = 10, 4
 
 
 class Walk:
+    """A leaf is its own child, so rows that have arrived stay where they are."""
+
     def __init__(self, nodes: Nodes) -> None:
-        # Leaves read no column; 0 only fills their place.
-        self._used, self._places = used_columns(np.maximum(nodes.columns, 0))
-        self._roots = nodes.roots
-        self._values = nodes.values
-        self._left_sizes = nodes.left_sizes
+        self._used, places = used_columns(np.maximum(nodes.columns, 0))
+        left = np.arange(len(places), dtype=np.uint32) + (nodes.columns != LEAF)
+        self._trees = (nodes.roots, places, nodes.values, np.column_stack([left, left + nodes.left_sizes]))
 
     def __call__(self, columns: Matrix) -> Floats:
         sums = np.zeros(columns.shape[1])
-        tile = aligned(len(self._used), columns.dtype)
-        _walk(columns, self._used, tile, self._roots, self._places, self._values, self._left_sizes, sums)
+        _walk(columns, self._used, aligned(len(self._used), columns.dtype), *self._trees, sums)
         return sums
 
 
@@ -31,30 +33,30 @@ def _walk(
     roots: Indices,
     places: NDArray[np.uint32],
     values: Floats,
-    left_sizes: NDArray[np.uint32],
+    children: NDArray[np.uint32],
     sums: Floats,
 ) -> None:
-    # Indices are unsigned throughout, which spares numba's check for negative ones.
-    one = np.uint64(1)
+    # Indices are unsigned, which spares numba's check for negative ones.
     features = tile.ravel()
-    reached = np.empty(LANES, np.uint32)
-    walking = np.empty(LANES, np.uint32)
+    reached, lanes, nodes = np.empty((3, LANES), np.uint32)
     for start in range(0, len(sums), LANES):
-        rows = fill_tile(columns, used, start, tile)
+        rows = np.uint64(fill_tile(columns, used, start, tile))
         totals = sums[start:]
         for root in roots:
             for row in range(rows):
-                reached[row], walking[row] = root, row
-            count = np.uint64(rows if left_sizes[root] else 0)
-            while count:
+                lanes[row], nodes[row] = row, root
+            walking, steps = rows, _FIRST_STEPS
+            while walking:
+                for _ in range(steps):
+                    for place in range(walking):
+                        node = nodes[place]
+                        goes_right = features[places[node] + lanes[place]] > values[node]
+                        nodes[place] = children[node, np.uint64(goes_right)]
                 kept = np.uint64(0)
-                for place in range(count):
-                    lane = walking[place]
-                    node = reached[lane]
-                    goes_right = np.uint64(features[places[node] + lane] > values[node])
-                    child = node + one + goes_right * left_sizes[node]
-                    reached[lane], walking[kept] = child, lane
-                    kept += np.uint64(left_sizes[child] != 0)
-                count = kept
+                for place in range(walking):
+                    lane, node = lanes[place], nodes[place]
+                    reached[lane], lanes[kept], nodes[kept] = node, lane, node
+                    kept += np.uint64(children[node, 0] != node)
+                walking, steps = kept, _LATER_STEPS
             for row in range(rows):
                 totals[row] += values[reached[row]]
