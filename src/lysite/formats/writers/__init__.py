@@ -25,6 +25,7 @@ FORMATS = {
     "csv": Format((".csv",), "text/csv; charset=utf-8", "delimited.render_csv"),
     "json": Format((".json",), "application/json", "json.render"),
     "parquet": Format((".parquet", ".pq"), "application/vnd.apache.parquet", "parquet.render"),
+    "html": Format((".html", ".htm"), "text/html; charset=utf-8", "html.render"),
 }
 
 
