@@ -1,0 +1,70 @@
+"""Each site's family and fold: from the user's table, or found by alignment."""
+
+import csv
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lysite.arrays import Flags, Indices
+from lysite.concurrency import available_cores
+from lysite.errors import InputError
+from lysite.formats.text import Input
+from lysite.sequences.sites import SiteBatch
+from lysite.training.dataset import ABSENT, Labels
+from lysite.training.families import assign_folds, find_families
+
+FOLDS = 5
+
+
+class Placement(NamedTuple):
+    family: str
+    fold: int
+
+
+Folds = Mapping[str, Placement]  # by protein
+
+
+def read_folds(file: Input) -> Folds:
+    """A table with the columns `protein` and `fold`, and optionally `family`."""
+    folds = {}
+    rows = csv.DictReader(file.text(newline=""), delimiter="\t")
+    for row in rows:
+        folds[row["protein"]] = Placement(row.get("family") or row["protein"], int(row["fold"]))
+    return folds
+
+
+def place_sites(
+    sites: SiteBatch,
+    names: Sequence[str],
+    whole: Flags,
+    labels: Labels,
+    folds: Folds | None,
+    seed: int,
+) -> tuple[Indices, Indices]:
+    """Each site's family and fold. Bare windows go with their protein's name."""
+    sequences = {names[index]: sites.proteins[index] for index in np.unique(sites.protein[whole]).tolist()}
+    if folds is None:
+        found = find_families(list(sequences.values()), available_cores()).tolist() if sequences else []
+        folds = {name: Placement(str(family), -1) for name, family in zip(sequences, found, strict=True)}
+    elif missing := sorted(sequences.keys() - folds.keys()):
+        raise InputError(f"The folds table lacks {len(missing):,} of the proteins, such as {missing[0]}.")
+    placements = [folds.get(name, Placement(f"alone {name}", -1)) for name in names]
+    family = np.unique([placement.family for placement in placements], return_inverse=True)[1][sites.protein]
+    fold = np.array([placement.fold for placement in placements], np.int64)[sites.protein]
+    _check_families_are_whole(placements)
+    if (unplaced := fold < 0).any():
+        choices = np.arange(FOLDS) if unplaced.all() else np.unique(fold[~unplaced])
+        site, task = np.nonzero((labels != ABSENT) & unplaced[:, None])
+        fold[site] = choices[assign_folds(family[site], task, labels[site, task] == 1, len(choices), seed)]
+    return family, fold
+
+
+def _check_families_are_whole(placements: Iterable[Placement]) -> None:
+    fold_of: dict[str, int] = {}
+    for family, fold in placements:
+        if fold_of.setdefault(family, fold) != fold:
+            raise InputError(
+                f"The family {family} is in folds {fold_of[family]} and {fold}, so held-out figures would be "
+                "too good. Give each family one fold."
+            )
