@@ -3,14 +3,15 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from lysite.arrays import Bytes, Floats, Indices, Matrix, kernel
 from lysite.models.classifiers.trees.nodes import LEAF, Nodes
-from lysite.models.classifiers.trees.tiles import LANES, aligned, fill_tile, used_columns
 from lysite.models.classifiers.vectors import load, store, where_above
 
 MOST_LEAVES = 256  # a leaf's number in its tree is a byte
+_LANES = 128  # rows swept at once
+_CACHE_LINE = 64
 
 
 class Sweep:
@@ -25,12 +26,14 @@ class Sweep:
         first_leaves = np.cumsum(nodes.leaf_counts) - nodes.leaf_counts
         leaves_before = np.cumsum(is_leaf) - is_leaf - first_leaves[tree]
         splits_before = np.arange(len(tree)) - nodes.roots[tree] - leaves_before
-        slots = np.where(is_leaf, leaves_before, MOST_LEAVES + splits_before) * LANES
+        slots = np.where(is_leaf, leaves_before, MOST_LEAVES + splits_before) * _LANES
 
         splits = np.flatnonzero(~is_leaf)[::-1]  # backwards, so that children come before their parent
         left, right = splits + 1, splits + 1 + nodes.left_sizes[splits]
-        self._used, places = used_columns(nodes.columns[splits])
-        self._steps = np.column_stack([places, slots[left], slots[right], slots[splits]]).astype(np.uint32)
+        self._used, places = np.unique(nodes.columns[splits].astype(np.int64), return_inverse=True)
+        self._steps = np.column_stack([places * _LANES, slots[left], slots[right], slots[splits]]).astype(
+            np.uint32
+        )
         self._thresholds = nodes.values[splits]
         self._trees = np.column_stack([nodes.leaf_counts - 1, slots[nodes.roots], first_leaves])[::-1].astype(
             np.uint32
@@ -46,12 +49,36 @@ class Sweep:
 
     def __call__(self, columns: Matrix) -> Floats:
         steps, thresholds = self._for_bytes if columns.dtype == np.uint8 else (self._steps, self._thresholds)
-        slots = aligned(2 * MOST_LEAVES, np.uint8)
+        slots = _aligned(2 * MOST_LEAVES, np.uint8)
         slots[:MOST_LEAVES] = np.arange(MOST_LEAVES, dtype=np.uint8)[:, None]
         sums = np.zeros(columns.shape[1])
-        tile = aligned(len(self._used), columns.dtype)
+        tile = _aligned(len(self._used), columns.dtype)
         _sweep(columns, self._used, tile, slots.ravel(), self._trees, steps, thresholds, self._leaves, sums)
         return sums
+
+
+def _aligned(count: int, dtype: DTypeLike) -> Matrix:
+    """Zeros, `count` by _LANES, placed so that no vector straddles two cache lines."""
+    size = count * _LANES * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(count, _LANES)
+
+
+@kernel
+def _fill_tile(columns: Matrix, used: Indices, start: int, tile: Matrix) -> int:
+    """Copy in the rows from `start` on, and say how many there are.
+
+    In a batch, columns lie a power of two apart, so that they would all compete for a few cache sets.
+    """
+    rows = min(_LANES, columns.shape[1] - start)
+    for place, column in enumerate(used):
+        if rows == _LANES:
+            store(tile, place * _LANES, load(columns, column * columns.shape[1] + start, _LANES))
+        else:
+            for row in range(rows):
+                tile[place, row] = columns[column, start + row]
+    return rows
 
 
 @kernel
@@ -66,15 +93,15 @@ def _sweep(
     leaves: Floats,
     sums: Floats,
 ) -> None:
-    for start in range(0, len(sums), LANES):
-        rows = np.uint64(fill_tile(columns, used, start, tile))
+    for start in range(0, len(sums), _LANES):
+        rows = np.uint64(_fill_tile(columns, used, start, tile))
         totals = sums[start:]
         first = np.uint64(0)
         for tree in range(len(trees)):
             stop = first + trees[tree, 0]
             for step in range(first, stop):
-                values = load(tile, steps[step, 0], LANES)
-                left, right = load(slots, steps[step, 1], LANES), load(slots, steps[step, 2], LANES)
+                values = load(tile, steps[step, 0], _LANES)
+                left, right = load(slots, steps[step, 1], _LANES), load(slots, steps[step, 2], _LANES)
                 store(slots, steps[step, 3], where_above(values, thresholds[step], right, left))
             first = stop
             root, first_leaf = trees[tree, 1], trees[tree, 2]
