@@ -19,13 +19,18 @@ _HEAD_BYTES = 1 << 20
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
+def check_size(size: int, max_bytes: int | None) -> None:
+    if max_bytes is not None and size > max_bytes:
+        raise LimitError(f"The input is over the limit of {max_bytes:,} bytes after decompression.")
+
+
 class _Content(io.RawIOBase):
     """Decompressed bytes. The head is read early to recognise the format, and then replayed."""
 
     def __init__(self, stream: IO[bytes], name: str, max_bytes: int | None) -> None:
         self._stream = stream
         self._name = name
-        self._max_bytes = max_bytes
+        self.max_bytes = max_bytes
         self._bytes_read = 0
         self.head = self._read(_HEAD_BYTES)
         self._replay = io.BytesIO(self.head)
@@ -46,8 +51,7 @@ class _Content(io.RawIOBase):
         except Exception as error:  # each decompressor has an error class of its own
             raise InputError(f"Cannot read {self._name}; it may be damaged or cut short: {error}.") from error
         self._bytes_read += len(data)
-        if self._max_bytes is not None and self._bytes_read > self._max_bytes:
-            raise LimitError(f"The input is over the limit of {self._max_bytes:,} bytes after decompression.")
+        check_size(self._bytes_read, self.max_bytes)
         return data
 
 
@@ -56,6 +60,8 @@ class Input:
 
     def __init__(self, raw: BinaryIO, content: _Content, name: str, size: int | None) -> None:
         self.name = name
+        self.max_bytes = content.max_bytes  # for formats that are compressed inside
+        self.signature = content.head[:8]
         self._raw = raw
         self._size = size
         self._binary = io.BufferedReader(content, 1 << 16)

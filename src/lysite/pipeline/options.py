@@ -18,6 +18,7 @@ class Options(Struct, frozen=True):
     windows: bool | None = None  # None: refuse a file that looks like windows
     keep_decoys: bool = False
     called_only: bool = False
+    position: int | None = None  # the lysine to explain; None: every one
 
     def __post_init__(self) -> None:
         if self.specificity is not None and self.cutoff is not None:

@@ -1,0 +1,165 @@
+"""Tables in text, with tabs, commas or semicolons between cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+import polars as pl
+
+from lysite.errors import InputError
+from lysite.formats.tables.page import (
+    PAGE_ROWS,
+    ROWS_INSPECTED,
+    Header,
+    Layout,
+    Page,
+    Start,
+    Table,
+    as_cells,
+    find_header,
+)
+from lysite.formats.text import Input
+
+_SEPARATORS = "\t,; "
+_PAGE_CHARACTERS = 1 << 24
+
+csv.field_size_limit(max(csv.field_size_limit(), _PAGE_CHARACTERS))  # MaxQuant's lists of ids are long
+
+
+def open_delimited(file: Input, layouts: Sequence[Layout]) -> Table | None:
+    """None, with the file still unread, if it has none of these layouts."""
+    head = list(islice(io.StringIO(file.head, newline=None), ROWS_INSPECTED))
+    found = []
+    for separator in _SEPARATORS:
+        if separator == " " and (found or re.search(r"\S[\t,;]", "".join(head))):
+            break  # the words of a title or of a column's name are not columns
+        padded = separator == " " or _has_space_after(separator, head)
+        rows = [_split(line, separator, padded) for line in head]
+        if start := find_header(rows, layouts):
+            found.append((_with_row_names(start, rows), separator, padded))
+    if not found:
+        return None
+    start, separator, padded = max(found, key=lambda choice: len(choice[0].header.names))
+    return Table(start.layout, _Reader(file, start, separator, padded).pages())
+
+
+def _has_space_after(separator: str, lines: list[str]) -> bool:
+    widest = max(lines, key=lambda line: line.count(separator), default="")
+    return widest.count(separator) == widest.count(f"{separator} ") > 0
+
+
+def _split(line: str, separator: str, padded: bool) -> list[str]:
+    line = line.strip() if separator == " " else line
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=padded), [])
+
+
+def _with_row_names(start: Start, rows: list[list[str]]) -> Start:
+    """R writes its row numbers first, with no cell for them in the header."""
+    names, data = start.header.names, rows[start.first_row : -1] or rows[start.first_row :]
+    numbered = all(len(row) == len(names) + 1 and row[0].isdigit() for row in data)
+    return start._replace(header=Header(["", *names])) if numbered and any(r[-1] for r in data) else start
+
+
+def read_lines(text: Iterator[str], first_line: int, file_name: str) -> list[str]:
+    """The next page's worth."""
+    lines, size = [], 0
+    for line in islice(text, PAGE_ROWS):
+        lines.append(line)
+        size += len(line)
+        if "\ufffd" in line:
+            raise _undecodable(first_line + len(lines) - 1, file_name)
+        if size > _PAGE_CHARACTERS:
+            break
+    return lines
+
+
+def _undecodable(line: int, file_name: str) -> InputError:
+    return InputError(f"Line {line} of {file_name} has bytes that are not text. Save the table as UTF-8.")
+
+
+def fit_row(cells: list[str], header: Header, line: int, file_name: str) -> list[str]:
+    width = len(header.names)
+    if "".join(cells[width:]).strip():
+        raise InputError(
+            f"Line {line} of {file_name} has {len(cells)} cells, but the header has {width}. "
+            "Name every column, and quote cells that hold the separator."
+        )
+    return cells[:width] + [""] * (width - len(cells))
+
+
+class _Reader:
+    def __init__(self, file: Input, start: Start, separator: str, padded: bool) -> None:
+        self._name = file.name
+        self._text = file.text(newline="")
+        self._header = start.header
+        self._separator = separator
+        self._padded = padded
+        self._line = start.first_row + 1  # the next to be read
+        above = list(islice(self._text, start.first_row))
+        if "\ufffd" in "".join(above[start.titles :]):
+            raise _undecodable(start.first_row, self._name)
+
+    def pages(self) -> Iterator[Page]:
+        lines = read_lines(self._text, self._line, self._name)
+        while True:
+            cells, numbers = self._parse_plain(lines) or self._parse_any(lines)
+            yield Page(self._header, cells, numbers, self._name)
+            if not (lines := read_lines(self._text, self._line, self._name)):
+                return
+
+    def _parse_plain(self, lines: list[str]) -> tuple[pl.DataFrame, pl.Series] | None:
+        """The quick way, for full rows of one line each."""
+        text = pl.Series(lines, dtype=pl.String).str.strip_chars_end("\r\n")
+        filled = text.str.contains(rf"[^\s{self._separator}]")
+        text = text.filter(filled)
+        if self._padded or text.is_empty():
+            return None
+        quoted = text.str.contains('"', literal=True).any()
+        cell = rf'(?:"(?:[^"]|"")*"|[^"{self._separator}]*)'
+        if quoted and not text.str.contains(f"^{cell}(?:{self._separator}{cell})*$").all():
+            return None
+        try:
+            cells = pl.read_csv(
+                text.str.join("\n").cast(pl.Binary).item() + b"\n",
+                has_header=False,
+                separator=self._separator,
+                infer_schema=False,
+                quote_char='"' if quoted else None,
+            )
+        except pl.exceptions.PolarsError:  # rows of different widths
+            return None
+        if cells.shape != (len(text), len(self._header.names)):
+            return None
+        cells = cells.select(pl.all().replace("", None)) if quoted else cells
+        cells.columns = self._header.names
+        numbers = filled.arg_true().cast(pl.Int64) + self._line
+        self._line += len(lines)
+        return cells, numbers
+
+    def _parse_any(self, lines: list[str]) -> tuple[pl.DataFrame, pl.Series]:
+        if self._separator == " ":
+            lines = [line.strip() + "\n" for line in lines]
+        # A quoted cell may run on past the page's last line.
+        reader = csv.reader(
+            chain(lines, self._text), delimiter=self._separator, skipinitialspace=self._padded, strict=True
+        )
+        rows, numbers = [], []
+        while (place := reader.line_num) < len(lines):
+            line = self._line + place
+            try:
+                cells = next(reader)
+            except csv.Error as error:
+                if reader.line_num > place + 1 or self._separator != "\t":
+                    raise InputError(
+                        f"Line {line} of {self._name} has a quote that is not closed."
+                    ) from error
+                cells = lines[place].rstrip("\r\n").split("\t")  # search engines do not escape quotes
+            if "\ufffd" in (joined := "".join(cells)):
+                raise _undecodable(line, self._name)
+            if joined.strip():
+                rows.append(fit_row(cells, self._header, line, self._name))
+                numbers.append(line)
+        self._line += reader.line_num
+        return as_cells(rows, self._header), pl.Series(numbers, dtype=pl.Int64)

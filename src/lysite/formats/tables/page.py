@@ -1,0 +1,152 @@
+"""A table as its user made it, a page of rows at a time."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from lysite.errors import InputError
+from lysite.formats.results import SITE_COLUMNS
+
+PAGE_ROWS = 1 << 15
+ROWS_INSPECTED = 50  # for the header, which titles and notes may precede
+ADDED_COLUMNS = (*SITE_COLUMNS, "note")
+
+Keys = str | Sequence[str]
+
+_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL"]
+
+
+def column_key(name: str) -> str:
+    """The same for a name as exported, and as R or a person respells it.
+
+    >>> column_key("Acetyl (K) Probabilities"), column_key("Acetyl..K..Probabilities"), column_key("# PSMs")
+    ('acetylkprobabilities', 'acetylkprobabilities', 'xpsms')
+    """
+    return re.sub("[^a-z0-9]", "", name.lower().replace("# ", "x"))
+
+
+def free_names(wanted: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """Names for lysite's columns that leave the user's own alone.
+
+    >>> free_names(["position", "fpr"], ["position"]), free_names(["fpr"], ["fpr", "lysite_fpr"])
+    (['lysite_position', 'fpr'], ['lysite_lysite_fpr'])
+    """
+    taken, names = set(taken), []
+    for name in wanted:
+        while name in taken:
+            name = f"lysite_{name}"
+        names.append(name)
+    return names
+
+
+class Header:
+    """`names` are as typed, but that a repeat gets `_2`, `_3` and so on."""
+
+    def __init__(self, typed: Sequence[str]) -> None:
+        self._typed = list(typed)
+        names: dict[str, None] = {}
+        repeats = dict.fromkeys(typed, 1)
+        for name in typed:
+            free = name
+            while free in names or (free != name and free in repeats):
+                repeats[name] += 1
+                free = f"{name}_{repeats[name]}"
+            names[free] = None
+        self.names = list(names)
+        self.keys = [column_key(name) for name in _before_added_columns(self._typed)]
+
+    def has(self, *columns: Keys) -> bool:
+        """Whether each column is there, under its key or one of its keys."""
+        return all(self._place(keys) is not None for keys in columns)
+
+    def find(self, keys: Keys) -> int | None:
+        place = self._place(keys)
+        if place is not None and self._typed.count(name := self._typed[place]) > 1:
+            raise InputError(f"The table has two columns named {name!r}. Rename the one that does not apply.")
+        return place
+
+    def _place(self, keys: Keys) -> int | None:
+        choices = [keys] if isinstance(keys, str) else keys
+        return next((self.keys.index(key) for key in choices if key in self.keys), None)
+
+
+def _before_added_columns(names: list[str]) -> list[str]:
+    """A table that lysite has already scored is read as it was before."""
+    plain = [name.replace("lysite_", "") for name in names]
+    starts = range(len(names) - len(ADDED_COLUMNS), 0, -1)
+    ours = list(SITE_COLUMNS)
+    return names[: min((at for at in starts if plain[at : at + len(ours)] == ours), default=None)]
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    header: Header
+    cells: pl.DataFrame
+    lines: pl.Series  # where each row starts in the file, from 1
+    file_name: str
+    verbatim: pl.DataFrame | None = None  # of mzTab: see `Chunk.lines`
+
+    def select(self, **columns: Keys) -> pl.DataFrame:
+        """`row`, and these columns as trimmed text. What is absent or empty is null."""
+        chosen = [pl.int_range(len(self.cells), dtype=pl.UInt32, eager=True).alias("row")]
+        for name, keys in columns.items():
+            place = self.header.find(keys)
+            if place is None:
+                chosen.append(pl.Series(name, dtype=pl.String).clear(len(self.cells)))
+            else:
+                text = self.cells.to_series(place).cast(pl.String).str.strip_chars()
+                chosen.append(text.set(text.is_in(_MISSING), None).alias(name))
+        return pl.DataFrame(chosen)
+
+
+class Layout(NamedTuple):
+    """One kind of table. For sites, `read` gives some of `claims.COLUMNS`, a row for each site."""
+
+    name: str
+    matches: Callable[[Header], bool]
+    read: Callable[[Page], pl.DataFrame]
+    # For a kind that comes without a header: the names of its columns, if these cells are a row of it.
+    name_columns: Callable[[Sequence[str]], Sequence[str] | None] = lambda cells: None
+
+
+class Table(NamedTuple):
+    """There is always at least one page."""
+
+    layout: Layout
+    pages: Iterator[Page]
+
+
+class Start(NamedTuple):
+    layout: Layout
+    header: Header
+    titles: int  # rows above the header
+    first_row: int  # rows above the data
+
+
+def find_header(rows: Sequence[Sequence[str]], layouts: Sequence[Layout]) -> Start | None:
+    for number, cells in enumerate(rows):
+        header = Header(cells)
+        for layout in layouts:
+            if layout.matches(header):
+                return Start(layout, header, number, number + 1)
+    # A header that we do not know must not be passed over, so a table without one starts at once.
+    filled = (n for n, cells in enumerate(rows) if "".join(cells).strip()[:1] not in ("", "#", "`"))
+    if (first := next(filled, None)) is not None:
+        for layout in layouts:
+            if names := layout.name_columns([cell.strip() for cell in rows[first]]):
+                width = max(map(len, rows[first:]))
+                unnamed = [f"column_{place + 1}" for place in range(len(names), width)]
+                return Start(layout, Header([*names[:width], *unnamed]), first, first)
+    return None
+
+
+def as_cells(rows: Sequence[Sequence[str]], header: Header) -> pl.DataFrame:
+    """From rows as wide as the header. Empty cells are null."""
+    columns = zip(*rows, strict=True) if rows else [()] * len(header.names)
+    cells = pl.DataFrame([pl.Series(str(n), column, pl.String) for n, column in enumerate(columns)])
+    cells = cells.select(pl.all().replace("", None))
+    cells.columns = header.names
+    return cells

@@ -1,0 +1,52 @@
+"""Any table with a protein and a peptide in ProForma, or in a search engine's notation like it."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from lysite.formats.tables.claims import NOT_LOCALISED, with_modifications
+from lysite.formats.tables.page import Layout, Page
+from lysite.formats.tables.peptides import TAG, tagged_lysines, without_flanks
+from lysite.formats.tables.plain import PROTEIN, SPECIES
+
+_PEPTIDE = (
+    *("proforma", "proformasequence", "peptidoform", "modifiedsequence", "modifiedpeptide"),
+    *("modifiedpeptidesequence", "peptidemodifiedsequence", "peptide", "peptidesequence", "sequence"),
+)
+_TAGGED = re.compile(r"(?:\[[^\]]+\][-?])?[A-Z]+(?:\[[^\]]+\][-A-Z]*)+(?:/\d)?|\[[^\]]+\]-[A-Z]+")
+# Somewhere in the peptide, somewhere in a range that has a lysine, or on every lysine.
+_UNPLACED = r"^(?:\[[^\]]+\](?:\^[0-9]+)?)+\?|\([A-Z]*K[A-Z]*\)\[[^\]]+\]|<\[[^\]]+\]@[A-Z,]*K[A-Z,]*>"
+
+
+def _read(page: Page) -> pl.DataFrame:
+    modified = pl.col("modified")
+    rows = page.select(modified=_PEPTIDE, protein=PROTEIN, species=SPECIES, start=("start", "proteinstart"))
+    rows = rows.with_columns(without_flanks(modified))
+    unplaced = (
+        rows.with_columns(label=modified.str.extract(f"({_UNPLACED})").str.extract_all(r"\[[^\]]+\]"))
+        .explode("label")
+        .drop_nulls("label")
+        .with_columns(pl.col("label").str.strip_chars("[]"), problem=pl.lit(NOT_LOCALISED))
+    )
+    plain = modified.str.replace_all(rf"<[^>]*>|\{{[^}}]*\}}|/-?[0-9]+{TAG}?$", "")
+    placed = tagged_lysines(rows.with_columns(plain.str.replace_all(r"\(([A-Z]+)\)\[", "$1-[")))
+    return pl.concat([placed, with_modifications(unplaced)], how="diagonal")
+
+
+def _name_columns(cells: Sequence[str]) -> Sequence[str] | None:
+    tagged = [bool(_TAGGED.fullmatch(cell[:1000])) for cell in cells]
+    names = {
+        (True,): ["peptide"],
+        (True, False): ["peptide", "protein"],
+        (False, True): ["protein", "peptide"],
+    }
+    return names.get(tuple(tagged))
+
+
+PEPTIDES = Layout(
+    "table of modified peptides",
+    lambda header: header.has(_PEPTIDE, PROTEIN) or header.has(_PEPTIDE[:5]),
+    _read,
+    _name_columns,
+)
