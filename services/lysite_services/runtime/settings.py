@@ -65,8 +65,9 @@ class Settings(EnvironmentSettings):
     evolution_address: str | None = None
     classifier_address: str | None = None  # for the kinds that are not in `classifier_addresses`
     classifier_addresses: dict[str, str] = Field(default_factory=dict)
+    batches_in_flight: PositiveInt = 4
     retry_seconds: NonNegativeFloat = 3
-    rebalance_seconds: PositiveFloat = 30
+    resolve_seconds: PositiveFloat = 5
 
     token: SecretStr | None = None
     tls_cert: FilePath | None = None
@@ -81,6 +82,7 @@ class Settings(EnvironmentSettings):
     max_job_bytes: PositiveInt = 512 * MIB  # of a stream too
     max_job_rows: PositiveInt = 100_000_000
     max_in_flight: PositiveInt = 64
+    max_queued_batches: NonNegativeInt = 256
     max_queued_searches: NonNegativeInt = 64
     search_timeout: PositiveFloat | None = None
 

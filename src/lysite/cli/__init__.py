@@ -18,7 +18,10 @@ COMMANDS = (
     "encode",
     "profile",
     "database",
+    "reproduce",
     "models",
+    "keys",
+    "serve",
 )
 
 _EXTRA_OF_PACKAGE = {

@@ -15,6 +15,7 @@ from lysite.models.model import Model
 
 BUILT_IN = Path(__file__).parent / "builtin"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+HASH = re.compile(r"[0-9a-f]{64}")
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ class ModelStore:
         paths = self.paths()
         if reference in paths:
             return self.open(paths[reference])
-        if re.fullmatch(r"[0-9a-f]{64}", reference):
+        if HASH.fullmatch(reference):
             for model in self.models():
                 if model.bundle.hash == reference:
                     return model

@@ -12,6 +12,7 @@ from lysite.arrays import Flags, Floats, Matrix
 from lysite.concurrency import current_cancellation, submit
 from lysite.evolution.source import Profile, ProfileSource
 from lysite.features.registry import ENCODINGS
+from lysite.models.bundle import Bundle
 from lysite.models.classifiers import KINDS
 from lysite.models.info import ModelInfo
 from lysite.models.model import Model
@@ -51,6 +52,9 @@ class LocalAggregator:
 
     def describe(self, model: str) -> ModelInfo:
         return self._store.get(model).info
+
+    def bundle(self, model: str) -> Bundle:
+        return self._store.get(model).bundle
 
     def profiles(self, sequences: Sequence[str]) -> list[Profile]:
         return self._evolution.profiles(sequences)

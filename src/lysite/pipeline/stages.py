@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 from lysite.arrays import Flags, Floats, Matrix
 from lysite.evolution.source import Profile
+from lysite.models.bundle import Bundle
 from lysite.models.info import ModelInfo
 from lysite.sequences.sites import SiteBatch
 from lysite.tasks import Task
@@ -54,6 +55,9 @@ class Aggregator(Protocol):
 
     def describe(self, model: str) -> ModelInfo:
         """By name or hash."""
+
+    def bundle(self, model: str) -> Bundle:
+        """The file behind a hash, for a caller that must outlast an upgrade."""
 
     def score(self, model: str, tasks: Sequence[Task], sites: SiteBatch) -> Scores:
         """Every site for every task. Callers send at most BATCH_SITES sites."""

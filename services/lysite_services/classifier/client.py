@@ -1,0 +1,25 @@
+"""One kind of classifier in another process."""
+
+from collections.abc import Sequence
+
+from lysite.arrays import Floats, Matrix
+from lysite.pipeline.stages import MemberId
+from lysite.v1 import internal_pb2 as pb
+from lysite.v1.internal_pb2_grpc import ClassifierServiceStub
+from lysite_services.runtime import wire
+from lysite_services.runtime.bundles import call_with_model
+from lysite_services.runtime.host import Host
+
+
+class RemoteClassifier:
+    def __init__(self, host: Host, addresses: str, kind: str) -> None:
+        self._replicas = host.connect(f"{kind} classifier", addresses, ClassifierServiceStub)
+        self._find_bundle = host.held_bundle
+
+    def score(self, model: str, members: Sequence[MemberId], features: Matrix) -> Floats:
+        request = pb.ClassifierServiceScoreRequest()
+        for predictor, member in members:
+            request.members.add(predictor=predictor, member=member)
+        wire.pack_array(features, request.features)
+        reply = call_with_model(self._replicas, lambda stub: stub.Score, request, model, self._find_bundle)
+        return wire.unpack_array(reply.scores, wire.FLOATS, len(features), len(members))

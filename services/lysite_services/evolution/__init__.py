@@ -1,0 +1,1 @@
+"""The evolution role: the PSI-BLAST pool, its cache, and the columns from profiles and neighbours."""

@@ -1,0 +1,35 @@
+"""Runs one role, or all of them, until a signal ends it."""
+
+import gc
+import importlib
+import signal
+import threading
+from collections.abc import Collection
+
+from lysite_services.runtime.host import ALL_IN_ONE, Host
+from lysite_services.runtime.settings import Settings
+
+# The stages of the all-in-one server come with `Host.aggregator`.
+_PARTS = {ALL_IN_ONE: ("jobs", "gateway")}
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+
+def serve(settings: Settings, role: str, kinds: Collection[str] = ()) -> None:
+    """The first signal drains the process. A second ends it at once."""
+    stopping = threading.Event()
+
+    def stop(*_: object) -> None:
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+        stopping.set()
+
+    for number in _STOP_SIGNALS:
+        signal.signal(number, stop)
+    with Host(settings, role, kinds) as host:
+        for part in _PARTS.get(role, [role]):
+            importlib.import_module(f"lysite_services.{part}.role").start(host)
+        host.start()
+        gc.freeze()  # modules and models stay for good, so collections need not pause requests to visit them
+        # With a time-out, since a signal that another thread receives does not wake this one.
+        while not stopping.wait(0.2):
+            pass

@@ -1,0 +1,1 @@
+"""The windowing role: from sequences to the columns that need nothing else."""

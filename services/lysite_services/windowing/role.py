@@ -1,0 +1,35 @@
+"""`lysite serve windowing`."""
+
+import grpc
+
+from lysite.pipeline.warmup import warm_up
+from lysite.v1 import internal_pb2 as pb
+from lysite.v1.internal_pb2_grpc import WindowingServiceServicer, add_WindowingServiceServicer_to_server
+from lysite_services.runtime import wire
+from lysite_services.runtime.bundles import check_feature_set, receive_model
+from lysite_services.runtime.host import Host
+from lysite_services.runtime.lanes import Lanes
+from lysite_services.windowing.stage import MeteredWindowing
+
+
+def start(host: Host) -> None:
+    host.serve_grpc(add_WindowingServiceServicer_to_server, _Servicer(host))
+    host.warm(lambda: warm_up(host.store, kinds=()))
+
+
+class _Servicer(WindowingServiceServicer):
+    def __init__(self, host: Host) -> None:
+        self._store = host.store
+        self._stage = MeteredWindowing(host.store)
+        self._lanes = Lanes("windowing", host.settings, host.settings.threads)
+
+    def Encode(
+        self, request: pb.WindowingServiceEncodeRequest, context: grpc.ServicerContext
+    ) -> pb.WindowingServiceEncodeResponse:
+        model = receive_model(self._store, request.model)
+        check_feature_set(model, request.feature_set, "windowing")
+        sites = wire.unpack_sites(request.sites)
+        reply = pb.WindowingServiceEncodeResponse()
+        with self._lanes.turn(len(sites)):
+            wire.pack_array(self._stage.encode(model.bundle.hash, request.feature_set, sites), reply.features)
+        return reply
