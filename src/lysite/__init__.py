@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lysite.api import encode as encode
     from lysite.api import predict as predict
+    from lysite.client import Client as Client
     from lysite.transformers import SiteEncoder as SiteEncoder
 
 __version__ = "0.1.0"
@@ -14,6 +15,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "predict": "lysite.api",
     "encode": "lysite.api",
+    "Client": "lysite.client",
     "SiteEncoder": "lysite.transformers",
 }
 __all__ = list(_HOMES)

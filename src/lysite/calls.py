@@ -8,7 +8,7 @@ from typing import TypedDict
 import polars as pl
 
 from lysite.errors import SkippedRecordWarning, UsageError
-from lysite.formats.results import Results
+from lysite.formats.results import Report, Results
 from lysite.pipeline.options import Options
 
 log = logging.getLogger(__name__)
@@ -45,16 +45,21 @@ def to_options(species: str | int | None, choices: Choices) -> Options:
 
 
 def to_frame(results: Results) -> pl.DataFrame:
-    """All the rows. Skipped records become warnings, and notes go to the log."""
     frame = results.frame()
-    report = results.report
+    announce(results.report, stacklevel=4)
+    return frame
+
+
+def announce(report: Report, stacklevel: int = 3) -> None:
+    """Skipped records become warnings, and notes go to the log."""
     for note in report.notes:
         log.info("%s", note)
     for problem in report.problems[:_WARNINGS_SHOWN]:
-        warnings.warn(f"Skipped {problem}", SkippedRecordWarning, stacklevel=3)
+        warnings.warn(f"Skipped {problem}", SkippedRecordWarning, stacklevel=stacklevel)
     if report.skipped > _WARNINGS_SHOWN:
         rest = ", ".join(problem.record for problem in report.problems[_WARNINGS_SHOWN:])
         warnings.warn(
-            f"Skipped {report.skipped - _WARNINGS_SHOWN:,} more: {rest}", SkippedRecordWarning, stacklevel=3
+            f"Skipped {report.skipped - _WARNINGS_SHOWN:,} more: {rest}",
+            SkippedRecordWarning,
+            stacklevel=stacklevel,
         )
-    return frame

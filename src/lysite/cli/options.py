@@ -44,6 +44,13 @@ Database = Annotated[
     Option("--database", envvar="LYSITE_DATABASE", help="BLAST database, where profiles are needed."),
 ]
 Profiles = Annotated[Path | None, Option("--profiles", help="Folder of ready-made ASCII PSSM files.")]
+Server = Annotated[
+    str | None,
+    Option(
+        "--server",
+        help="Run on a server: grpc(s)://HOST:PORT or http(s)://HOST:PORT. A key goes in LYSITE_API_KEY.",
+    ),
+]
 MaxResidues = Annotated[
     int, Option("--max-residues", envvar="LYSITE_MAX_RESIDUES", min=1, help="Skip proteins longer than this.")
 ]

@@ -28,16 +28,18 @@ def predict(
     format: opt.Format = None,
     output: opt.Output = None,
     threads: opt.Threads = None,
+    server: opt.Server = None,
     database: opt.Database = None,
     profiles: opt.Profiles = None,
     max_residues: opt.MaxResidues = 100_000,
 ) -> None:
     """Score the lysines of proteins, or the sites of a table."""
-    from lysite.cli.output import ConsoleReport, refuse_to_overwrite, write_results
+    from lysite.cli.output import refuse_to_overwrite, write_results
+    from lysite.cli.running import run_query
     from lysite.formats.writers import choose_format
     from lysite.pipeline.options import Limits, Options
-    from lysite.pipeline.predict import plan_prediction
-    from lysite.pipeline.session import Resources, run_locally
+    from lysite.pipeline.session import Resources
+    from lysite.remote.query import Query
 
     chosen = choose_format(format, output)
     refuse_to_overwrite(output, input, proteins)
@@ -46,5 +48,5 @@ def predict(
         species, tuple(modification or ()), specificity, cutoff, as_windows, keep_decoys, called_only
     )
     resources = Resources(threads, database, profiles, Limits(residues=max_residues))
-    with run_locally(plan_prediction, input, proteins, model, options, resources, ConsoleReport()) as results:
+    with run_query(Query("predict", model, options), input, proteins, resources, server) as results:
         write_results(results, chosen, output)

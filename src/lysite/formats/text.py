@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, BinaryIO, TextIO
 
@@ -88,22 +88,27 @@ class Input:
 
 
 @contextmanager
+def open_source(source: Source, name: str) -> Iterator[tuple[BinaryIO, str]]:
+    """The bytes as they are stored, and what to call them: `name`, unless they have one of their own."""
+    if isinstance(source, bytes):
+        yield io.BytesIO(source), name
+    elif not isinstance(source, Path):
+        yield source, name
+    elif str(source) == "-":
+        yield sys.stdin.buffer, "standard input"
+    else:
+        try:
+            raw = source.open("rb")
+        except OSError as error:
+            raise InputError(f"Cannot read {source}: {error.strerror}.") from error
+        with raw:
+            yield raw, str(source)
+
+
+@contextmanager
 def open_input(source: Source, name: str = "the input", max_bytes: int | None = None) -> Iterator[Input]:
     """Open a plain or compressed file. `max_bytes` applies after decompression."""
-    with ExitStack() as stack:
-        raw: BinaryIO
-        if isinstance(source, bytes):
-            raw = io.BytesIO(source)
-        elif not isinstance(source, Path):
-            raw = source
-        elif str(source) == "-":
-            raw, name = sys.stdin.buffer, "standard input"
-        else:
-            name = str(source)
-            try:
-                raw = stack.enter_context(source.open("rb"))
-            except OSError as error:
-                raise InputError(f"Cannot read {source}: {error.strerror}.") from error
+    with open_source(source, name) as (raw, name):
         size = None
         if raw.seekable():
             start = raw.tell()

@@ -183,6 +183,11 @@ class Upload(_message.Message):
 
     INPUT_FIELD_NUMBER: _builtins.int
     PROTEINS_FIELD_NUMBER: _builtins.int
+    TOTAL_BYTES_FIELD_NUMBER: _builtins.int
+    total_bytes: _builtins.int
+    """In the first piece, if known: the bytes of both files. A server then refuses at once what is over its
+    limit, and can never take an upload that was broken off for a whole one.
+    """
     @_builtins.property
     def input(self) -> Global___Document:
         """FASTA or a table."""
@@ -196,12 +201,15 @@ class Upload(_message.Message):
         *,
         input: Global___Document | None = ...,
         proteins: Global___Document | None = ...,
+        total_bytes: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["input", b"input", "proteins", b"proteins"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_total_bytes", b"_total_bytes", "input", b"input", "proteins", b"proteins", "total_bytes", b"total_bytes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["input", b"input", "proteins", b"proteins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_total_bytes", b"_total_bytes", "input", b"input", "proteins", b"proteins", "total_bytes", b"total_bytes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__total_bytes: _TypeAlias = _typing.Literal["total_bytes"]  # noqa: Y015
+    _WhichOneofArgType__total_bytes: _TypeAlias = _typing.Literal["_total_bytes", b"_total_bytes"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__total_bytes) -> _WhichOneofReturnType__total_bytes | None: ...
 
 Global___Upload: _TypeAlias = Upload  # noqa: Y015
 

@@ -1,0 +1,1 @@
+"""The public face of a server: one handler, behind HTTP and gRPC."""

@@ -1,0 +1,132 @@
+"""What the gateway does, whichever protocol asked."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+
+from lysite.errors import InputError, LimitError, UsageError
+from lysite.formats.fasta import Record, read_fasta
+from lysite.formats.results import Chunk, Report, Results
+from lysite.formats.text import Input, open_input
+from lysite.models.info import ModelInfo
+from lysite.pipeline.options import Limits
+from lysite.pipeline.stages import Aggregator
+from lysite.pipeline.work import Work, run
+from lysite.remote.query import Document, Submission, planner_of
+from lysite.remote.transport import NamedProfile
+from lysite_services.gateway.access import Access
+from lysite_services.gateway.limits import Allowance, Slots
+from lysite_services.gateway.settings import GatewaySettings
+from lysite_services.runtime.settings import Settings
+
+DEFAULT_PAGE_SIZE = 100
+LARGEST_PAGE = 1000
+
+
+class Gateway:
+    """Calls block. Each protocol takes a slot first, since that must come before it reads a body."""
+
+    def __init__(
+        self,
+        aggregator: Aggregator,
+        settings: Settings,
+        own_settings: GatewaySettings,
+        *,
+        exposed: bool,
+        batches_in_flight: int,
+    ) -> None:
+        self.aggregator = aggregator
+        self.settings = settings
+        self.own_settings = own_settings
+        self.access = Access(own_settings, exposed)
+        self.requests = Slots(settings.max_in_flight, "requests", retry_after=1)
+        self.streams = Slots(own_settings.max_streams, "streams", retry_after=5)
+        self.request_limits = Allowance(
+            settings.max_request_bytes,
+            settings.max_request_rows,
+            "Submit a job (POST /v1/jobs), or stream it (POST /v1/predict/stream, or StreamPredict).",
+        )
+        self.bulk_limits = Allowance(
+            settings.max_job_bytes,
+            settings.max_job_rows,
+            "Split it into several streams or jobs, or run lysite on your own machine.",
+        )
+        self._batches_in_flight = batches_in_flight
+
+    @contextmanager
+    def answer(self, submission: Submission) -> Iterator[Results]:
+        """Every limit is checked before anything is scored."""
+        model, report = self.describe(submission.query.model), Report()
+        with ExitStack() as stack:
+            with self.request_limits.advising():
+                plan = list(stack.enter_context(self._plan(submission, model, self.request_limits, report)))
+                if model.needs_profiles:
+                    self._check_searches([sequence for work in plan for sequence in work.sequences])
+            yield Results(run(plan, self.aggregator, min(len(plan), self._batches_in_flight)), report)
+
+    @contextmanager
+    def stream(self, submission: Submission) -> Iterator[Results]:
+        """In flat memory. A first pass, which scores nothing, finds bad input in time to refuse it."""
+        model, report = self.describe(submission.query.model), Report()
+        with self.bulk_limits.advising(), self._plan(submission, model, self.bulk_limits, report) as plan:
+            pieces = sum(1 for _ in plan)
+        done = 0
+
+        def counted(plan: Iterator[Work]) -> Iterator[Chunk]:
+            nonlocal done
+            for chunk in run(plan, self.aggregator, self._batches_in_flight):
+                done += 1
+                yield chunk
+
+        with self._plan(submission, model, self.bulk_limits, Report()) as plan:
+            yield Results(counted(plan), report, lambda: done / pieces)
+
+    def profiles(self, document: Document) -> tuple[list[NamedProfile], Report]:
+        report, records, residues = Report(), [], 0
+        # A profile has a row for each residue, and the longest protein must fit.
+        most_residues = max(self.request_limits.rows, self.settings.max_residues)
+        advice = self.request_limits._replace(advice="Ask for fewer proteins at a time.")
+        with advice.advising(), _open(document, self.request_limits) as file:
+            for record in read_fasta(file, False, self.settings.max_residues):
+                if not isinstance(record, Record):
+                    report.skip(record)
+                    continue
+                records.append(record)
+                if (residues := residues + len(record.sequence)) > most_residues:
+                    raise LimitError(f"The profiles would be over the limit of {most_residues:,} residues.")
+            if not records:
+                raise InputError(f"No record can be searched. The first is {report.problems[0]}.")
+            sequences = [record.sequence for record in records]
+            self._check_searches(sequences)
+        found = zip(records, self.aggregator.profiles(sequences), strict=True)
+        return [NamedProfile(record.name, record.sequence, profile) for record, profile in found], report
+
+    def models(self, page_size: int, page_token: str) -> tuple[list[ModelInfo], str]:
+        """A page, and the token of the next if there is one."""
+        if page_size < 0:
+            raise UsageError("The page size cannot be negative.")
+        size = min(page_size or DEFAULT_PAGE_SIZE, LARGEST_PAGE)
+        later = sorted((m for m in self.aggregator.models() if m.name > page_token), key=lambda m: m.name)
+        return later[:size], later[size - 1].name if len(later) > size else ""
+
+    def describe(self, model: str) -> ModelInfo:
+        return self.aggregator.describe(model)
+
+    @contextmanager
+    def _plan(
+        self, submission: Submission, model: ModelInfo, allowance: Allowance, report: Report
+    ) -> Iterator[Iterator[Work]]:
+        query, input, proteins = submission
+        limits = Limits(self.settings.max_residues, allowance.rows)
+        with ExitStack() as stack:
+            file = stack.enter_context(_open(input, allowance))
+            proteins_file = stack.enter_context(_open(proteins, allowance)) if proteins else None
+            yield planner_of(query.analysis)(file, proteins_file, model, query.options, limits, report)
+
+    def _check_searches(self, sequences: Sequence[str]) -> None:
+        most = self.settings.max_request_searches
+        if len(sequences) > most and (searches := self.aggregator.count_new_searches(sequences)) > most:
+            raise LimitError(f"{searches:,} proteins need a new PSI-BLAST search; the limit is {most}.")
+
+
+def _open(document: Document, allowance: Allowance) -> AbstractContextManager[Input]:
+    return open_input(document.rewound(), document.name, allowance.bytes)

@@ -1,0 +1,27 @@
+"""The `gateway` role."""
+
+from fastapi import FastAPI
+
+from lysite.v1.prediction_pb2_grpc import add_PredictionServiceServicer_to_server
+from lysite_services.gateway.handler import Gateway
+from lysite_services.gateway.http.app import create_app
+from lysite_services.gateway.rpc.prediction import PredictionServicer
+from lysite_services.gateway.settings import GatewaySettings
+from lysite_services.runtime.host import Host
+
+
+def start(host: Host) -> None:
+    host.serve_http(make_app(host, exposed=not host.settings.on_loopback))
+
+
+def make_app(host: Host, exposed: bool) -> FastAPI:
+    """Adds the public gRPC services to the host, and returns the HTTP side for the caller to serve."""
+    gateway = Gateway(
+        host.aggregator,
+        host.settings,
+        GatewaySettings.load(),
+        exposed=exposed,
+        batches_in_flight=host.batches_in_flight,
+    )
+    host.serve_grpc(add_PredictionServiceServicer_to_server, PredictionServicer(gateway), public=True)
+    return create_app(gateway, host.probe)
