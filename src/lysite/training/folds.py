@@ -1,6 +1,6 @@
 """Each site's family and fold: from the user's table, or found by alignment."""
 
-import csv
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,6 +9,10 @@ import numpy as np
 from lysite.arrays import Flags, Indices
 from lysite.concurrency import available_cores
 from lysite.errors import InputError
+from lysite.formats.headers import accession
+from lysite.formats.results import Report
+from lysite.formats.tables.opening import not_a_table, open_table
+from lysite.formats.tables.page import Layout
 from lysite.formats.text import Input
 from lysite.sequences.sites import SiteBatch
 from lysite.training.dataset import ABSENT, Labels
@@ -22,16 +26,38 @@ class Placement(NamedTuple):
     fold: int
 
 
-Folds = Mapping[str, Placement]  # by protein
+Folds = Mapping[str, Placement]  # by accession, or by name where there is none
+
+
+_PROTEIN = ("protein", "accession")
+_LAYOUT = Layout(
+    "folds",
+    lambda header: header.has(_PROTEIN, "fold"),
+    lambda page: page.select(protein=_PROTEIN, family="family", fold="fold").with_columns(line=page.lines),
+)
 
 
 def read_folds(file: Input) -> Folds:
-    """A table with the columns `protein` and `fold`, and optionally `family`."""
-    folds = {}
-    rows = csv.DictReader(file.text(newline=""), delimiter="\t")
-    for row in rows:
-        folds[row["protein"]] = Placement(row.get("family") or row["protein"], int(row["fold"]))
+    """Without a `family` column, each protein counts as a family."""
+    if not (table := open_table(file, [_LAYOUT], Report())):
+        raise not_a_table(file, "a table with `protein` and `fold` columns")
+    folds: dict[str, Placement] = {}
+    for page in table.pages:
+        for _, name, family, fold, line in _LAYOUT.read(page).iter_rows():
+            if not (name or family or fold):
+                continue
+            if not (name and (number := re.fullmatch(r"([0-9]{1,9})(\.0*)?", fold or ""))):
+                raise InputError(
+                    f"Line {line} of {file.name} needs a protein, and a whole number as its fold."
+                )
+            placement = Placement(family or name, int(number[1]))
+            if folds.setdefault(_key(name), placement) != placement:
+                raise InputError(f"Line {line} of {file.name} gives {name} a second family or fold.")
     return folds
+
+
+def _key(name: str) -> str:
+    return accession(name) or name
 
 
 def place_sites(
@@ -43,6 +69,7 @@ def place_sites(
     seed: int,
 ) -> tuple[Indices, Indices]:
     """Each site's family and fold. Bare windows go with their protein's name."""
+    names = [name if name in (folds or ()) else _key(name) for name in names]
     sequences = {names[index]: sites.proteins[index] for index in np.unique(sites.protein[whole]).tolist()}
     if folds is None:
         found = find_families(list(sequences.values()), available_cores()).tolist() if sequences else []
