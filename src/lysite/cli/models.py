@@ -11,6 +11,8 @@ app = typer.Typer(
     add_completion=False, no_args_is_help=True, help="List, describe, import and export models."
 )
 
+_BENTOML = "bentoml:"
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 Name = Annotated[str, typer.Argument(help="An installed model's name, or a bundle's path.")]
 
@@ -69,7 +71,7 @@ def show(model: Name = "default", as_json: AsJson = False) -> None:
 
 @app.command("import")
 def import_model(
-    source: Annotated[str, typer.Argument(help="A bundle's path.")],
+    source: Annotated[str, typer.Argument(help="A bundle's path, or bentoml:NAME[:VERSION].")],
     name: Annotated[str | None, typer.Option(help="Default: the file's name.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Replace another model of that name.")] = False,
 ) -> None:
@@ -77,15 +79,27 @@ def import_model(
     from lysite.models.bundle import Bundle
     from lysite.pipeline.session import local_store
 
-    bundle = Bundle.open(Path(source))
+    if source.startswith(_BENTOML):
+        from lysite.models.bento_store import import_bundle
+
+        bundle = import_bundle(source.removeprefix(_BENTOML))
+    else:
+        bundle = Bundle.open(Path(source))
     say(f"Installed as {local_store().install(bundle, name or bundle.name, replace)}")
 
 
 @app.command()
 def export(
-    model: Name, output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+    model: Name,
+    output: Annotated[str, typer.Option("--output", "-o", help="A file, or bentoml:NAME[:VERSION].")],
 ) -> None:
-    """Write a model out as one bundle file."""
+    """Write a model out as one bundle file, or into BentoML's model store."""
     from lysite.pipeline.session import local_store
 
-    local_store().resolve(model).bundle.save(output)
+    bundle = local_store().resolve(model).bundle
+    if output.startswith(_BENTOML):
+        from lysite.models.bento_store import export_bundle
+
+        say(f"Saved as {_BENTOML}{export_bundle(bundle, output.removeprefix(_BENTOML))}")
+    else:
+        bundle.save(Path(output))
