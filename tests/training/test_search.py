@@ -135,6 +135,17 @@ def test_both_searches_of_a_paper_have_its_features_and_classifiers(name, count)
     assert [member.kind for member in quick.members] == [member.kind for member in paper.members]
 
 
+@pytest.mark.parametrize("name", ["stallion", "kmal-sp"])
+def test_the_libraries_accept_both_ends_of_every_full_grid(name):
+    recipe, features = find_recipe(name, "paper"), np.random.default_rng(0).random((400, 4))
+    view = table_of(features, features[:, 0] > 0.5).view(np.arange(60))
+    for member in (*recipe.members, *getattr(recipe.combiner, "stackers", ())):
+        points = grid_points(Candidate(member))
+        for point in (points[0].member, points[-1].member):
+            few = {"n_estimators": 2} if "n_estimators" in point.parameters else {}
+            assert view.fit(point.with_parameters(few), None)[0]
+
+
 @pytest.mark.parametrize("arguments", [("../os",), ("stallion", "deep")])
 def test_an_unknown_recipe_or_search_lists_the_choices(arguments):
     with pytest.raises(UsageError, match="Choose from"):

@@ -22,14 +22,9 @@ _POINTS = 200
 
 def fit_calibration(raw: Floats, modified: Flags) -> Calibration:
     """From held-out scores between 0 and 1."""
-    knots = np.unique(
-        np.concatenate(
-            [
-                np.quantile(raw, np.linspace(0, 1, _POINTS), method="nearest"),
-                expit(np.linspace(*logit(np.array([raw.min(), raw.max()])), _POINTS))[1:-1],
-            ]
-        )
-    )
+    quantiles = np.quantile(raw, np.linspace(0, 1, _POINTS), method="nearest")
+    lowest, highest = logit(quantiles[[0, -1]])
+    knots = np.union1d(quantiles, expit(np.linspace(lowest, highest, _POINTS))[1:-1])
     basis = _basis(knots, raw)
     design = np.column_stack([np.interp(raw, knots, column) for column in basis.T])
     probability = expit(basis @ _fit_weights(design, modified))

@@ -51,7 +51,9 @@ def fit_combiners(
 ) -> dict[int, list[Combiner]]:
     """By round and task. `scores` has a matrix for each task, of its rows by the members."""
     if isinstance(plan, Stacking):
-        return _fit_stackers(plan, _score_table(dataset, scores, plan.inputs, run), rounds, subject)
+        stackers = _fit_stackers(plan, _score_table(dataset, scores, plan.inputs, run), rounds, subject)
+        everyone = tuple(range(scores[0].shape[1]))
+        return {round_: [Combiner(everyone, stacker) for stacker in stackers[round_]] for round_ in rounds}
     combiners: dict[int, list[Combiner]] = {round_: [] for round_ in rounds}
     for (task, task_scores), round_ in itertools.product(enumerate(scores), rounds):
         rows = dataset.rows(task)
@@ -91,22 +93,19 @@ def _score_table(dataset: Dataset, scores: Sequence[Floats], inputs: StackInputs
 
 def _fit_stackers(
     plan: Stacking, table: Table, rounds: Sequence[int], subject: str
-) -> dict[int, list[Combiner]]:
+) -> dict[int, list[FittedStacker]]:
     grids = [grid_points(Candidate(stacker)) for stacker in plan.stackers]
     points = list(itertools.chain(*grids))
     trials = {}
     if len(points) > 1:
         trials = compare(table, dict.fromkeys(rounds, points), plan.search, f"{subject}: choosing a stacker")
-    members = tuple(range(len(table.examples.columns) // (1 if plan.inputs == "logits" else 2)))
 
-    def fit(round_: int) -> list[Combiner]:
+    def fit(round_: int) -> list[FittedStacker]:
         best, tried = points[0], trials.get(round_, [])
         if tried:
             winners = [best_point([t for t in tried if t.candidate in grid], plan.search) for grid in grids]
             best, _ = max(winners, key=lambda winner: winner[1])
         fitted = table.view(np.flatnonzero(table.fold != round_)).fit_and_keep(best.member, None)
-        return [
-            Combiner(members, FittedStacker(plan.inputs, best.member, arrays, tried)) for arrays in fitted
-        ]
+        return [FittedStacker(plan.inputs, best.member, arrays, tried) for arrays in fitted]
 
     return dict(zip(rounds, table.run.map(f"{subject}: stacking", fit, rounds), strict=True))

@@ -31,7 +31,7 @@ def shrunk_logistic(member: Member, examples: Examples, seed: int) -> list[Array
             odds = design @ weights
             value += np.sum(np.logaddexp(0, odds) - modified * odds)
             slopes.append(design.T @ (expit(odds) - modified))
-        return value, np.concatenate(slopes) + penalty @ flat
+        return float(value), np.concatenate(slopes) + penalty @ flat
 
     def curvature(flat: Floats) -> Floats:
         blocks = []

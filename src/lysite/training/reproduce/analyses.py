@@ -10,6 +10,7 @@ import numpy as np
 from scipy.stats import ttest_ind_from_stats
 
 from lysite.arrays import Flags, Floats
+from lysite.evolution.source import ProfileSource
 from lysite.features.families.logo import frequency_differences
 from lysite.features.registry import find_encoding
 from lysite.models.combiners import mean_score
@@ -49,6 +50,7 @@ class Study:
     ensemble: Ensemble
     test: Dataset
     run: Run
+    profiles: ProfileSource | None
 
     @property
     def species(self) -> str:
@@ -106,10 +108,17 @@ def data(study: Study) -> Rows:
         "test_others": int((~_modified(test)).sum()),
         "training_rows_without_protein": int((~sample.whole).sum()),
         "test_rows_without_protein": int((~test.whole).sum()),
+        **(_homologues(sample, study.profiles) if study.profiles else {}),
         "calibrated_on": "proteins" if natural_rows(held_out.dataset).any() else "sample",
         "calibration_lysines": int(calibration.sum()),
         "calibration_auc": held_out.metrics()["auc"],
     }
+
+
+def _homologues(dataset: Dataset, source: ProfileSource) -> dict[str, int]:
+    proteins = [dataset.sites.proteins[index] for index in np.unique(dataset.sites.protein[dataset.whole])]
+    without = sum(not profile.has_homologue for profile in source.profiles(proteins))
+    return {"training_proteins": len(proteins), "proteins_without_homologue": without}
 
 
 def models(study: Study) -> Rows:

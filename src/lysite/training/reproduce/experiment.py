@@ -38,7 +38,8 @@ def run_experiment(
     folder: Path,
 ) -> None:
     features = FeatureSet.of(recipe.encodings, recipe.width)
-    ensembles, checksums = [], {}
+    ensembles = []
+    checksums: dict[str, str] = {}
     rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for name in species:
         task, benchmark = Task(paper.modification, name), paper.read(files, name)
@@ -55,7 +56,7 @@ def run_experiment(
             log.warning("%d of them are used without their protein, such as %s.", len(problems), problems[0])
         (ensemble,) = fit_ensembles(dataset, recipe, run, context.profiles)
         test = with_profiles(_test_set(benchmark.test, task, context), features, context.profiles)
-        study = Study(paper, ensemble, test, run)
+        study = Study(paper, ensemble, test, run, context.profiles)
         for analysis in ANALYSES:
             rows[analysis.__name__] += [{"species": name, **row} for row in analysis(study)]
         if problems:

@@ -4,10 +4,12 @@ import base64
 import io
 import math
 from collections.abc import Callable
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 import polars as pl
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -30,7 +32,7 @@ _PALETTE = (
     "#56b4e9",
 )  # colour-blind readers can tell these apart
 _RESIDUE_COLOURS = {"KRH": "#0072b2", "DE": "#d55e00", "STNQCGY": "#009e73", "AVLIPWFM": "#444444"}
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -45,7 +47,7 @@ def draw(panel: Panel, table: pl.DataFrame, height: float = 2.8, columns: int = 
     rows = math.ceil(len(parts) / columns)
     with mpl.rc_context(_STYLE):
         figure = Figure((11, height * rows + 0.3), layout="constrained")
-        legend = {}
+        legend: dict[str, Artist] = {}
         for place, part in enumerate(parts, start=1):
             axes = figure.add_subplot(rows, columns, place)
             axes.set_title(SPECIES[part["species"][0]].scientific_name, style="italic", loc="left")
