@@ -15,6 +15,8 @@ from lysite.errors import LysiteError, NotFoundError, UsageError
 
 COMMANDS = (
     "predict",
+    "train",
+    "evaluate",
     "encode",
     "profile",
     "database",

@@ -8,9 +8,9 @@ from lysite.cli.console import progress, say
 
 
 @contextmanager
-def training_progress() -> Iterator[Callable[[str, int, int], None]]:
+def training_progress(title: str = "Training") -> Iterator[Callable[[str, int, int], None]]:
     """A bar on a terminal. A log gets one line for each step, since a run may take hours."""
-    with progress("Training") as advance:
+    with progress(title) as advance:
 
         def report(step: str, done: int, total: int) -> None:
             advance(done / total, step)

@@ -97,16 +97,19 @@ class ModelStore:
 
     def install(self, bundle: Bundle, name: str, replace: bool = False) -> Path:
         """Copy a bundle into the model folder."""
+        path = self.place_for(name, replace, bundle)
+        Model(bundle)  # refuses a bundle that this release cannot use
+        self.folder.mkdir(parents=True, exist_ok=True)
+        bundle.save(path)
+        return path
+
+    def place_for(self, name: str, replace: bool, bundle: Bundle | None = None) -> Path:
+        """Where a model of this name would be installed, if it may be."""
         path = self.folder / f"{name}{SUFFIX}"
         if not NAME.fullmatch(name):
             raise UsageError(f"{name!r} cannot name a model: use letters, digits, '.', '_' and '-'.")
         if (BUILT_IN / path.name).exists():
-            raise UsageError(f"{name!r} is the name of a built-in model: choose another with --name.")
-        if path.exists() and not replace and path.read_bytes() != bundle.data:
-            raise UsageError(
-                f"Another model is installed as {name!r}: choose a new --name, or add --replace."
-            )
-        Model(bundle)  # refuses a bundle that this release cannot use
-        self.folder.mkdir(parents=True, exist_ok=True)
-        bundle.save(path)
+            raise UsageError(f"{name!r} is the name of a built-in model: choose another.")
+        if path.exists() and not replace and (bundle is None or path.read_bytes() != bundle.data):
+            raise UsageError(f"Another model is installed as {name!r}: choose a new name, or add --replace.")
         return path

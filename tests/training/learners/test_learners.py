@@ -109,3 +109,12 @@ def test_the_svm_is_scikit_learns_with_or_without_a_precomputed_kernel(most_rows
     classifier = load_classifier("svm", learners.fit("svm", features, labels, parameters, seed=4), COLUMNS)
     rows, _ = sample(100, np.float32, seed=5)
     np.testing.assert_allclose(classifier(rows), plain.predict_proba(rows)[:, 1], rtol=0, atol=1e-5)
+
+
+def test_the_order_of_training_rows_changes_nothing_for_knn():
+    features, labels = sample(200, np.float32)
+    features, order = features[:, :2], np.argsort(labels)  # few values, so many ties
+    first, second = (
+        learners.fit("knn", features[rows], labels[rows], {}, 0) for rows in (order, order[::-1])
+    )
+    assert BundleBuilder().add_arrays(first) == BundleBuilder().add_arrays(second)

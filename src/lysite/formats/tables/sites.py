@@ -21,7 +21,8 @@ _modification = pl.col("modification")
 
 
 class SiteRows(NamedTuple):
-    sites: pl.DataFrame  # line, protein, position, modification, species, sequence, window; unknown is null
+    # line, protein, position, modification, species, sequence, window, and label as typed; unknown is null
+    sites: pl.DataFrame
     proteins: dict[str, str]  # the sequences, by the names in `sites`
 
 
@@ -57,15 +58,18 @@ def read_sites(
         if index is None and (sites["offset"].is_not_null() & sites["position"].is_null()).any():
             raise needs_proteins(file.name)
         report_problems(sites, page, report)
+        of_row = {"line": page.lines, "label": page.select(label="label")["label"]}
         parts.append(
-            sites.filter(pl.col("problem").is_null()).with_columns(line=pl.lit(page.lines).gather("row"))
+            sites.filter(pl.col("problem").is_null()).with_columns(
+                pl.lit(values).gather("row").alias(name) for name, values in of_row.items()
+            )
         )
 
     for what, count in left_out.items():
         if count:
             report.note(f"{what} left out: {count:,}.")
     found = pl.concat(parts).select(
-        "line", "protein", "position", "modification", "species", "sequence", "window"
+        "line", "protein", "position", "modification", "species", "sequence", "window", "label"
     )
     if found.is_empty():
         first = f" The first that was skipped is {report.problems[0]}." if report.problems else ""

@@ -4,11 +4,13 @@ Parameters have each library's scikit-learn names. A seed gives the same model w
 """
 
 import importlib
+import re
 from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
 from lysite.arrays import Arrays, Flags, Matrix
+from lysite.errors import SetupError
 
 Parameters = Mapping[str, Any]
 
@@ -23,7 +25,6 @@ LEARNERS = {
     "svm": "svm",
     "knn": "neighbours",
     "logistic": "logistic",
-    "net": "net",
 }
 
 
@@ -37,13 +38,22 @@ def fit_model(
     kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int = 1
 ) -> Any:
     """The library's own fitted model, with `predict_proba` and, for trees, `feature_importances_`."""
-    return _learner(kind).fit_model(kind, features, labels, parameters, seed, threads)
+    return learner(kind).fit_model(kind, features, labels, parameters, seed, threads)
 
 
 def export(kind: str, model: Any) -> Arrays:
-    arrays: Arrays = _learner(kind).export(kind, model)
+    arrays: Arrays = learner(kind).export(kind, model)
     return arrays
 
 
-def _learner(kind: str) -> ModuleType:
-    return importlib.import_module(f"{__name__}.{LEARNERS[kind]}")
+def learner(kind: str) -> ModuleType:
+    """The module that fits this kind, with its library loaded."""
+    try:
+        return importlib.import_module(f"{__name__}.{LEARNERS[kind]}")
+    except (OSError, ValueError) as error:  # LightGBM raises the first, and XGBoost the second
+        if not re.search(r"libg?omp|vcomp", str(error)):
+            raise
+        raise SetupError(
+            f"Training with {kind} needs the OpenMP runtime. Install it with `apt install libgomp1`, "
+            "`dnf install libgomp` or `brew install libomp`."
+        ) from error

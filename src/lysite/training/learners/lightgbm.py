@@ -7,14 +7,15 @@ from lysite.arrays import Arrays, Flags, Matrix
 from lysite.training.learners import Parameters
 from lysite.training.learners.ensemble import LinkedTree, TreeEnsemble
 
+# Left alone, LightGBM picks its histogram layout by timing, and sums in an order that threads set.
+REPEATABLE = {"verbose": -1, "deterministic": True, "force_col_wise": True}
 _ZERO = np.float32(1e-35)  # LightGBM reads anything this close to zero as zero
 
 
 def fit_model(
     kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int
 ) -> LGBMClassifier:
-    # Left alone, LightGBM picks its histogram layout by timing, and sums in an order that threads set.
-    settings = {"verbose": -1, "deterministic": True, "force_col_wise": True, **parameters}
+    settings = {**REPEATABLE, **parameters}
     return LGBMClassifier(random_state=seed, n_jobs=threads, **settings).fit(features, labels)
 
 

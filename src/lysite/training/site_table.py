@@ -1,0 +1,146 @@
+"""From a user's table of sites, in any layout that lysite reads, to a dataset."""
+
+import logging
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from lysite.errors import InputError, UsageError
+from lysite.formats.headers import accession
+from lysite.formats.results import Problem, Report
+from lysite.formats.tables.sites import read_sites
+from lysite.formats.text import open_input
+from lysite.pipeline.options import Options
+from lysite.tasks import Task
+from lysite.training.dataset import Dataset
+from lysite.training.folds import Folds, Placement, read_folds
+from lysite.training.labelling import LabelledWindow, Site, label_lysines, label_windows
+
+_LABELS = {
+    **dict.fromkeys(("1", "1.0", "+1", "true", "yes", "pos", "positive"), True),
+    **dict.fromkeys(("0", "0.0", "-1", "false", "no", "neg", "negative"), False),
+}
+_TASK = ("modification", "species")
+
+log = logging.getLogger(__name__)
+
+
+class SiteTable(NamedTuple):
+    """A list of sites or, if `modified` is among the columns, of lysines labelled either way."""
+
+    rows: pl.DataFrame
+    proteins: dict[str, str]
+    report: Report
+
+    def without_small_tasks(self, fewest_sites: int) -> "SiteTable":
+        """Unless all are small. Database downloads and contaminants bring a few sites of many species."""
+        sizes = self.rows.unique([*_TASK, "protein", "position"]).group_by(_TASK).len().sort(_TASK)
+        small = sizes.filter(pl.col("len") < fewest_sites)
+        if len(small) == len(sizes):
+            return self
+        for modification, species, count in small.iter_rows():
+            log.warning(
+                "Left out %s: it has %d of the %d sites needed.",
+                Task(modification, species),
+                count,
+                fewest_sites,
+            )
+        return self._replace(rows=self.rows.join(small, _TASK, "anti", maintain_order="left"))
+
+    def in_folds(self, folds: Path | None, seed: int) -> Dataset:
+        """Those of a table or, without one, of the families that a search finds."""
+        if folds is None:
+            return self._label(None, seed)
+        with open_input(folds, "the folds") as file:
+            given = read_folds(file)
+        by_accession = {name: given.get(accession(name) or name) for name in self._names()}
+        return self._label({name: place for name, place in by_accession.items() if place} | dict(given), seed)
+
+    def unsplit(self) -> Dataset:
+        """With each protein as a family of its own, which needs no search."""
+        return self._label({name: Placement(name, 0) for name in self._names()}, seed=0)
+
+    def _names(self) -> list[str]:
+        return self.rows["protein"].unique().to_list()
+
+    def _label(self, folds: Folds | None, seed: int) -> Dataset:
+        if "modified" in self.rows:
+            return self._label_windows(folds, seed)
+        if not self.proteins:
+            raise UsageError(
+                "The table has no whole proteins, whose other lysines are the negatives. Name their FASTA file "
+                "with --proteins."
+            )
+        sites = map(Site._make, self.rows.select(Site._fields).iter_rows())
+        dataset, problems = label_lysines(sites, self.proteins, folds, seed)
+        for problem in problems:
+            self.report.skip(problem)
+        return dataset
+
+    def _label_windows(self, folds: Folds | None, seed: int) -> Dataset:
+        task, *others = (Task(*names) for names in self.rows.select(_TASK).unique().sort(_TASK).iter_rows())
+        if others:
+            raise InputError(
+                f"A table with a label column can hold one task, but this has {task} and {others[0]}. "
+                "Choose with --modification and --species."
+            )
+        rows = self.rows.with_columns(
+            pl.col("position").fill_null(0),
+            window=pl.when(pl.col("sequence").is_not_null() & pl.col("position").is_not_null())
+            .then(pl.lit("K"))  # the reader has already checked the row against its protein
+            .otherwise("window"),
+        )
+        if rows["window"].has_nulls():
+            raise UsageError("The table needs a window for each row, or the FASTA file with --proteins.")
+        windows = list(map(LabelledWindow._make, rows.select(LabelledWindow._fields).iter_rows()))
+        dataset, bare = label_windows(windows, task, self.proteins or None, folds, seed)
+        if bare:
+            log.warning("Rows that have only their window, and no protein: %d.", len(bare))
+        return dataset
+
+
+def read_site_table(sites: Path, proteins: Path | None, options: Options, report: Report) -> SiteTable:
+    """The options name the modification and species, or choose among several."""
+    with ExitStack() as stack:
+        table = stack.enter_context(open_input(sites, "the sites"))
+        fasta = stack.enter_context(open_input(proteins, "the proteins")) if proteins else None
+        found = read_sites(table, fasta, report, options.modifications)
+    rows = found.sites.with_columns(pl.col("protein").fill_null(pl.format("window {}", "line")))
+    rows = _with_species(rows, options.species, report)
+    return SiteTable(_with_labels(rows, report), found.proteins, report)
+
+
+def _with_species(rows: pl.DataFrame, wanted: str | None, report: Report) -> pl.DataFrame:
+    species = pl.col("species")
+    if wanted is None:
+        if rows["species"].is_null().all():
+            raise UsageError("Neither the table nor the proteins' headers name the species: give --species.")
+        return _skip_nulls(rows, "species", "nothing names its species (--species)", report)
+    is_wanted = (species == wanted) | species.str.starts_with(f"{wanted}_")  # or a strain of it
+    others = rows.filter(~is_wanted)
+    if rows.select(is_wanted.any()).item():
+        rows = rows.filter(is_wanted.fill_null(True))
+        if len(others):
+            log.warning("Rows left out for being of another species than %s: %d.", wanted, len(others))
+    elif len(others):
+        named = others["species"].value_counts().sort("count", "species", descending=True)["species"]
+        if len(named) > 1:
+            raise UsageError(f"No row is of {wanted}. The commonest species are: {', '.join(named[:8])}.")
+        log.warning("Rows that name %s but count as %s: %d.", named[0], wanted, len(others))
+    return rows.with_columns(species=pl.lit(wanted))
+
+
+def _with_labels(rows: pl.DataFrame, report: Report) -> pl.DataFrame:
+    """A `label` column counts only if it marks some lysine as unmodified; it may as well name an isotope."""
+    modified = rows["label"].str.to_lowercase().replace_strict(_LABELS, default=None, return_dtype=pl.Boolean)
+    if modified.all():
+        return rows
+    return _skip_nulls(rows.with_columns(modified=modified), "modified", "its label is not 1 or 0", report)
+
+
+def _skip_nulls(rows: pl.DataFrame, column: str, reason: str, report: Report) -> pl.DataFrame:
+    for protein, line in rows.filter(pl.col(column).is_null())["protein", "line"].iter_rows():
+        report.skip(Problem(protein, line, reason))
+    return rows.drop_nulls(column)
