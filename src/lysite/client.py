@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Self, Unpack
+from typing import Any, Self, Unpack
 from urllib.parse import urlsplit
 
 import polars as pl
@@ -16,6 +17,7 @@ from lysite.formats.results import Results
 from lysite.formats.sources import Given, as_source
 from lysite.formats.text import Source
 from lysite.models.info import ModelInfo
+from lysite.remote.jobs import Jobs
 from lysite.remote.query import Query, open_document, open_submission
 from lysite.remote.transport import Connection, NamedProfile, Transport
 
@@ -100,6 +102,18 @@ class Client:
                 with suppress(LimitError):  # a stream has wider limits
                     results = stack.enter_context(self.transport.answer(submission))
             yield results or stack.enter_context(self.transport.stream_answer(submission))
+
+    @cached_property
+    def jobs(self) -> Jobs:
+        """Submit, follow and fetch predictions that the server keeps."""
+        transport: Any = self.transport
+        if self.uses_grpc:
+            from lysite.remote.grpc_jobs import GrpcJobs
+
+            return Jobs(GrpcJobs(transport))
+        from lysite.remote.http_jobs import HttpJobs
+
+        return Jobs(HttpJobs(transport))
 
     def close(self) -> None:
         self.transport.close()

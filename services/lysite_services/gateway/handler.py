@@ -58,7 +58,7 @@ class Gateway:
         model, report = self.describe(submission.query.model), Report()
         with ExitStack() as stack:
             with self.request_limits.advising():
-                plan = list(stack.enter_context(self._plan(submission, model, self.request_limits, report)))
+                plan = list(stack.enter_context(self.plan(submission, model, self.request_limits, report)))
                 if model.needs_profiles:
                     self._check_searches([sequence for work in plan for sequence in work.sequences])
             yield Results(run(plan, self.aggregator, min(len(plan), self._batches_in_flight)), report)
@@ -67,7 +67,7 @@ class Gateway:
     def stream(self, submission: Submission) -> Iterator[Results]:
         """In flat memory. A first pass, which scores nothing, finds bad input in time to refuse it."""
         model, report = self.describe(submission.query.model), Report()
-        with self.bulk_limits.advising(), self._plan(submission, model, self.bulk_limits, report) as plan:
+        with self.bulk_limits.advising(), self.plan(submission, model, self.bulk_limits, report) as plan:
             pieces = sum(1 for _ in plan)
         done = 0
 
@@ -77,7 +77,7 @@ class Gateway:
                 done += 1
                 yield chunk
 
-        with self._plan(submission, model, self.bulk_limits, Report()) as plan:
+        with self.plan(submission, model, self.bulk_limits, Report()) as plan:
             yield Results(counted(plan), report, lambda: done / pieces)
 
     def profiles(self, document: Document) -> tuple[list[NamedProfile], Report]:
@@ -112,7 +112,7 @@ class Gateway:
         return self.aggregator.describe(model)
 
     @contextmanager
-    def _plan(
+    def plan(
         self, submission: Submission, model: ModelInfo, allowance: Allowance, report: Report
     ) -> Iterator[Iterator[Work]]:
         query, input, proteins = submission

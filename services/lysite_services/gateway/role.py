@@ -2,11 +2,16 @@
 
 from fastapi import FastAPI
 
+from lysite.v1.jobs_pb2_grpc import add_JobServiceServicer_to_server
 from lysite.v1.prediction_pb2_grpc import add_PredictionServiceServicer_to_server
 from lysite_services.gateway.handler import Gateway
 from lysite_services.gateway.http.app import create_app
+from lysite_services.gateway.http.jobs import routes as job_routes
+from lysite_services.gateway.jobs.handler import Jobs
+from lysite_services.gateway.rpc.jobs import JobServicer
 from lysite_services.gateway.rpc.prediction import PredictionServicer
 from lysite_services.gateway.settings import GatewaySettings
+from lysite_services.jobs.settings import JobSettings
 from lysite_services.runtime.host import Host
 
 
@@ -24,4 +29,8 @@ def make_app(host: Host, exposed: bool) -> FastAPI:
         batches_in_flight=host.batches_in_flight,
     )
     host.serve_grpc(add_PredictionServiceServicer_to_server, PredictionServicer(gateway), public=True)
-    return create_app(gateway, host.probe)
+    jobs = Jobs(gateway, JobSettings.load(), lambda: host.database)
+    host.serve_grpc(add_JobServiceServicer_to_server, JobServicer(jobs), public=True)
+    app = create_app(gateway, host.probe)
+    app.include_router(job_routes(jobs))
+    return app

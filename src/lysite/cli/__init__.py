@@ -15,6 +15,8 @@ from lysite.errors import LysiteError, NotFoundError, UsageError
 
 COMMANDS = (
     "predict",
+    "variants",
+    "explain",
     "train",
     "evaluate",
     "encode",
@@ -22,6 +24,7 @@ COMMANDS = (
     "database",
     "reproduce",
     "models",
+    "jobs",
     "keys",
     "serve",
 )

@@ -69,7 +69,7 @@ class HttpTransport:
         return self.results("POST", f"/v1/{submission.query.analysis}/stream", **form_of(submission))
 
     def profiles(self, document: Document) -> tuple[list[NamedProfile], Report]:
-        reply = self._json("POST", "/v1/profiles", files={"file": _part(document)})
+        reply = self.json("POST", "/v1/profiles", files={"file": _part(document)})
         found = [
             NamedProfile(
                 each["protein"],
@@ -81,16 +81,16 @@ class HttpTransport:
         return found, msgspec.convert(reply, Report)
 
     def models(self, page_token: str) -> tuple[list[ModelInfo], str]:
-        reply = self._json("GET", "/v1/models", params={"page_token": page_token})
+        reply = self.json("GET", "/v1/models", params={"page_token": page_token})
         return msgspec.convert(reply["models"], list[ModelInfo]), reply["next_page_token"]
 
     def describe(self, model: str) -> ModelInfo:
-        return msgspec.convert(self._json("GET", f"/v1/models/{quote(model, safe='')}"), ModelInfo)
+        return msgspec.convert(self.json("GET", f"/v1/models/{quote(model, safe='')}"), ModelInfo)
 
     def close(self) -> None:
         self._http.close()
 
-    def _json(self, method: str, path: str, **arguments: Any) -> Any:
+    def json(self, method: str, path: str, **arguments: Any) -> Any:
         try:
             return msgspec.json.decode(self.call(method, path, **arguments).content)
         except msgspec.DecodeError as error:

@@ -23,7 +23,7 @@ ANALYSES: dict[Analysis, common.Analysis.ValueType] = {
 }
 
 
-def _fields(message: Message) -> dict[str, Any]:
+def fields_of(message: Message) -> dict[str, Any]:
     """Plain values under the fields' own names, which are also those of the library's types."""
     found = {}
     for field in message.DESCRIPTOR.fields:
@@ -33,9 +33,9 @@ def _fields(message: Message) -> dict[str, Any]:
         elif field.message_type and field.message_type.GetOptions().map_entry:
             value = dict(sorted(value.items()))
         elif field.is_repeated:
-            value = list(map(_fields, value) if field.message_type else value)
+            value = list(map(fields_of, value) if field.message_type else value)
         elif field.message_type:
-            value = _fields(value)
+            value = fields_of(value)
         found[field.name] = value
     return found
 
@@ -45,7 +45,7 @@ def options_message(options: Options) -> common.Options:
 
 
 def options_of(message: common.Options) -> Options:
-    return Options(**_fields(message))
+    return Options(**fields_of(message))
 
 
 def query_of(request: Any, analysis: Analysis = "predict") -> Query:
@@ -58,11 +58,12 @@ def query_of(request: Any, analysis: Analysis = "predict") -> Query:
 
 
 def report_message(report: Report) -> common.Report:
-    return common.Report(**msgspec.to_builtins(report))
+    fields = {name: getattr(report, name) for name in Report.__struct_fields__}  # a job's report has more
+    return common.Report(**msgspec.to_builtins(fields))
 
 
 def report_of(message: common.Report) -> Report:
-    return msgspec.convert(_fields(message), Report)
+    return msgspec.convert(fields_of(message), Report)
 
 
 def model_message(model: ModelInfo) -> prediction.Model:
@@ -74,7 +75,7 @@ def model_message(model: ModelInfo) -> prediction.Model:
 
 
 def model_of(message: prediction.Model) -> ModelInfo:
-    fields = _fields(message)
+    fields = fields_of(message)
     for predictor in fields["predictors"]:
         metrics = predictor["metrics"].items()
         predictor["metrics"] = {name: None if math.isnan(value) else value for name, value in metrics}

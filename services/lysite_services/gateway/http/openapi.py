@@ -7,10 +7,12 @@ from fastapi import FastAPI
 
 from lysite.formats.writers import FORMATS
 from lysite.models.info import ModelInfo
+from lysite.remote.job_types import JobList
 from lysite.remote.result_stream import CHUNKS_MEDIA_TYPE
 from lysite_services.gateway.http.errors import ErrorReply
 from lysite_services.gateway.http.responses import SKIPPED_HEADER
 from lysite_services.gateway.http.schemas import Fields, PredictFields, Result
+from lysite_services.gateway.jobs.handler import JobFeatures
 
 _REFERENCE = "#/components/schemas/{name}"
 _EXAMPLE = ">example\nMSKGEELFTGVVPILVELDGDVNGHKFSVSGEGEGDATYGKLTLKFICTTGKLPVPWPTLVTTF\n"
@@ -21,6 +23,7 @@ _ERRORS = {
     "403": "The server does not do this for this caller or origin.",
     "404": "There is no such model or job.",
     "408": "The body came too slowly.",
+    "409": "The job is not in the state that this needs, or an idempotency key has another request.",
     "413": "The input or the result is over a limit. Stream it, or submit a job.",
     "422": "The input cannot be read or scored.",
     "429": "The server is busy. Try again after `Retry-After` seconds.",
@@ -32,6 +35,9 @@ _ERRORS = {
 class ModelList(msgspec.Struct):
     models: list[ModelInfo]
     next_page_token: str
+
+
+_STRUCTS = (ModelList, JobList, JobFeatures)
 
 
 def body_docs(fields: type[Fields]) -> dict[str, Any]:
@@ -76,7 +82,7 @@ def result_docs() -> dict[int | str, dict[str, Any]]:
 
 
 def struct_docs(struct: type, description: str) -> dict[int | str, dict[str, Any]]:
-    """The `responses` of a route that returns a ModelList or a type within it."""
+    """The `responses` of a route that returns one of _STRUCTS, or a type within one."""
     schema = {"$ref": _REFERENCE.format(name=struct.__name__)}
     return {200: {"description": description, "content": {"application/json": {"schema": schema}}}}
 
@@ -99,7 +105,7 @@ def _complete(document: dict[str, Any]) -> None:
         schemas.pop(unused, None)
     error = ErrorReply.model_json_schema(ref_template=_REFERENCE.format(name="{model}"))
     schemas |= error.pop("$defs") | {"ErrorReply": error}
-    schemas |= msgspec.json.schema_components([ModelList], ref_template=_REFERENCE)[1]
+    schemas |= msgspec.json.schema_components(_STRUCTS, ref_template=_REFERENCE)[1]
     components["securitySchemes"] = {
         "key": {"type": "http", "scheme": "bearer", "description": "An API key, where the server needs one."}
     }

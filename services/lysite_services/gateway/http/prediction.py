@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Annotated
 
-import msgspec
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from lysite.errors import UsageError
@@ -15,7 +14,7 @@ from lysite.sequences.alphabet import AMINO_ACIDS
 from lysite_services.gateway.handler import DEFAULT_PAGE_SIZE, Gateway
 from lysite_services.gateway.http.bodies import read_body
 from lysite_services.gateway.http.openapi import ModelList, body_docs, result_docs, struct_docs
-from lysite_services.gateway.http.responses import ResultResponse, work_for_client
+from lysite_services.gateway.http.responses import ResultResponse, json_response, work_for_client
 from lysite_services.gateway.http.schemas import (
     ExplainFields,
     Fields,
@@ -61,12 +60,12 @@ def routes(gateway: Gateway) -> APIRouter:
         page_token: Annotated[str, Query(description="`next_page_token` of the page before.")] = "",
     ) -> Response:
         """The installed models, with their tasks and held-out figures."""
-        return _json(ModelList(*gateway.models(page_size, page_token)))
+        return json_response(ModelList(*gateway.models(page_size, page_token)))
 
     @router.get("/v1/models/{name}", tags=["models"], responses=struct_docs(ModelInfo, "The model."))
     def get_model(name: str) -> Response:
         """One model, by its name or full hash."""
-        return _json(gateway.describe(name))
+        return json_response(gateway.describe(name))
 
     return router
 
@@ -110,8 +109,4 @@ def _profiles(gateway: Gateway, input: Document) -> Response:
         for name, sequence, (scores, has_homologue) in found
     ]
     reported = {"problems": report.problems, "skipped": report.skipped, "notes": report.notes}
-    return _json({"profiles": profiles, "alphabet": AMINO_ACIDS, **reported})
-
-
-def _json(value: object) -> Response:
-    return Response(msgspec.json.encode(value) + b"\n", media_type="application/json")
+    return json_response({"profiles": profiles, "alphabet": AMINO_ACIDS, **reported})

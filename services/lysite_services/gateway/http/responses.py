@@ -8,6 +8,7 @@ from itertools import chain
 from typing import TypeVar
 from urllib.parse import quote
 
+import msgspec
 from anyio import CapacityLimiter, from_thread, to_thread
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
@@ -23,6 +24,10 @@ from lysite.v1.prediction_pb2 import StreamPredictResponse
 Result = TypeVar("Result")
 
 SKIPPED_HEADER = "Lysite-Skipped"
+
+
+def json_response(value: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(msgspec.json.encode(value) + b"\n", status, headers, "application/json")
 
 
 async def work_for_client(receive: Receive, work: Callable[[], Result]) -> Result:

@@ -1,0 +1,1 @@
+"""What the gateway does for jobs, whichever protocol asked."""

@@ -1,0 +1,131 @@
+"""What one attempt at a task does, and what becomes of its failures."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+import sqlalchemy as sa
+
+from lysite.concurrency import Cancellation
+from lysite.errors import CancelledError, ForbiddenError, NotFoundError
+from lysite.pipeline.stages import Aggregator
+from lysite.remote.job_types import Job
+from lysite.remote.statuses import Failure
+from lysite_services.jobs import metrics
+from lysite_services.jobs.scoring import score_job
+from lysite_services.jobs.store import tasks
+from lysite_services.jobs.store.catalogue import Catalogue
+from lysite_services.jobs.store.checkpoints import Claim, claim_job, lost_claims
+from lysite_services.jobs.store.tasks import Attempt
+
+_LONGEST_PAUSE_SECONDS = 15
+
+log = logging.getLogger(__name__)
+
+
+class Sender(Protocol):
+    def send(self, job: Job, target: str) -> None: ...
+
+
+class Scorer:
+    """A job fails only for a cause that would recur. After any other it waits, for as long as it takes."""
+
+    def __init__(self, engine: sa.Engine, aggregator: Aggregator, threads: int) -> None:
+        self._engine = engine
+        self._aggregator = aggregator
+        self._threads = threads
+        self._running: dict[Claim, Cancellation] = {}
+        self._stopping = threading.Event()
+
+    def attempt(self, attempt: Attempt) -> None:
+        if self._stopping.is_set() or (claim := claim_job(self._engine, attempt.job)) is None:
+            return
+        with self._watching(claim) as cancellation:
+            try:
+                claim.succeed(score_job(claim, self._aggregator, self._threads))
+            except Exception as error:
+                if not cancellation.cancelled:
+                    self._handle(error, claim, attempt)
+                return
+        metrics.FINISHED.labels("succeeded").inc()
+        metrics.DURATION.observe(time.time() - claim.created_at)
+        log.info("job succeeded")
+
+    def interrupt_unwanted(self) -> None:
+        """A job that was cancelled or deleted may be hours from its next checkpoint, in PSI-BLAST."""
+        if running := dict(self._running):
+            for claim in lost_claims(self._engine, running):
+                running[claim].cancel()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        for cancellation in list(self._running.values()):
+            cancellation.cancel()
+
+    def _handle(self, error: Exception, claim: Claim, attempt: Attempt) -> None:
+        if lost_claims(self._engine, [claim]):
+            return
+        failure = Failure.of(error)
+        message = failure.message.replace("\0", "")  # which PostgreSQL's text cannot hold
+        # Here a cancellation comes from a stage that is shutting down.
+        if failure.kind.retryable or isinstance(error, CancelledError):
+            pause = min(0.5 * 2 ** min(attempt.number, 10), _LONGEST_PAUSE_SECONDS)
+            metrics.RETRIES.inc()
+            log.warning("job put off", extra={"reason": failure.kind.reason, "seconds": pause})
+            tasks.postpone(self._engine, attempt, pause, message)
+        else:
+            log.warning("job failed", extra={"reason": failure.kind.reason}, exc_info=error)
+            claim.fail(message)
+            metrics.FINISHED.labels("failed").inc()
+
+    @contextmanager
+    def _watching(self, claim: Claim) -> Iterator[Cancellation]:
+        cancellation = self._running[claim] = Cancellation()
+        if self._stopping.is_set():
+            cancellation.cancel()
+        try:
+            with cancellation.active():
+                yield cancellation
+        finally:
+            cancellation.cancel()  # ends the pieces still in flight after a failure
+            del self._running[claim]
+
+
+class Courier:
+    """Delivers at least once: a crash between sending and recording it sends the same message again."""
+
+    def __init__(
+        self, engine: sa.Engine, catalogue: Catalogue, senders: dict[str, Sender], delays: tuple[float, ...]
+    ) -> None:
+        self._engine = engine
+        self._catalogue = catalogue
+        self._senders = senders
+        self._delays = delays
+
+    def attempt(self, attempt: Attempt) -> None:
+        if (target := tasks.pending_target(self._engine, attempt)) is None:
+            return
+        try:
+            job = self._catalogue.get(attempt.job, owner=None)
+        except NotFoundError:
+            return
+        try:
+            self._senders[attempt.kind].send(job, target)
+        except Exception as error:
+            outcome = self._handle(error, attempt)
+            log.warning("delivery %s", outcome, extra={"channel": attempt.kind}, exc_info=error)
+        else:
+            outcome = "delivered"
+            tasks.settle(self._engine, attempt, None)
+        metrics.DELIVERIES.labels(attempt.kind, outcome).inc()
+
+    def _handle(self, error: Exception, attempt: Attempt) -> str:
+        message = Failure.of(error).message
+        if isinstance(error, ForbiddenError) or attempt.number >= len(self._delays):
+            tasks.settle(self._engine, attempt, message)
+            return "failed"
+        tasks.postpone(self._engine, attempt, self._delays[attempt.number], message)
+        return "retried"

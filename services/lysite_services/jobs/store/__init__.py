@@ -1,0 +1,1 @@
+"""Every statement about jobs, the same on SQLite and PostgreSQL."""
