@@ -100,7 +100,7 @@ class Server:
 
 
 class Cluster:
-    """Servers that share a folder and LYSITE_ settings, given as `token="..."`. Leaving the block kills them."""
+    """Servers that share a folder and settings, such as `token="..."`. Leaving the block kills them."""
 
     def __init__(self, folder, **settings):
         self.folder = folder

@@ -17,6 +17,7 @@ from lysite_services.runtime.wire import LARGEST_MESSAGE
 AddServicer = Callable[[Any, Any], None]
 
 _ENVELOPE_BYTES = 64 << 10
+_SPARE_CALLS = 16
 _OPTIONS = {
     "grpc.so_reuseport": 0,  # or a second server would quietly share a port that is in use
     "grpc.keepalive_time_ms": 60_000,  # stops the work of a caller that vanished without a word
@@ -46,8 +47,9 @@ class GrpcServer:
         self._settings = settings
         self._services: list[str] = []
         # More threads than the queues can hold, so that those refuse first, with a time to retry.
-        threads = 4 * (settings.max_in_flight + settings.max_queued_batches)
-        largest = settings.max_request_bytes + _ENVELOPE_BYTES if public else LARGEST_MESSAGE
+        threads = 4 * (settings.max_in_flight + (_SPARE_CALLS if public else settings.max_queued_batches))
+        # Past the limit, so that most requests that are over it get the gateway's advice, not gRPC's refusal.
+        largest = 2 * settings.max_request_bytes + _ENVELOPE_BYTES if public else LARGEST_MESSAGE
         self._server = grpc.server(
             ThreadPoolExecutor(threads, thread_name_prefix="lysite-grpc"),
             interceptors=[Interceptor(self._services, public, None if public else settings.token)],

@@ -20,7 +20,7 @@ from lysite_services.runtime import metrics
 from lysite_services.runtime.addresses import listen
 from lysite_services.runtime.bundles import FindBundle
 from lysite_services.runtime.grpc_server import AddServicer, GrpcServer
-from lysite_services.runtime.logs import configure_logging
+from lysite_services.runtime.logs import logging_json
 from lysite_services.runtime.probes import Probe, ProbeServer, answer_probe
 from lysite_services.runtime.replicas import Replicas, Stub
 from lysite_services.runtime.settings import Settings
@@ -60,7 +60,7 @@ class Host:
 
     def __enter__(self) -> Self:
         _check_certificates(self.settings)
-        configure_logging(self.role, self.settings.log_level)
+        self.stack.enter_context(logging_json(self.role, self.settings.log_level))
         self.stack.enter_context(exporting_traces(self.role))
         self._report_readiness(False)
         return self
@@ -166,9 +166,10 @@ class Host:
             log.info("Draining.")
             time.sleep(self.settings.drain_delay)  # for load balancers to stop sending
         # Probes are answered to the last, or a liveness check could kill the process as it drains.
-        probes = [server for server in self._running if isinstance(server, ProbeServer)]
+        running, self._running = self._running, []
+        probes = [server for server in running if isinstance(server, ProbeServer)]
         with ThreadPoolExecutor() as together:
-            list(together.map(lambda server: server.stop(), set(self._running) - set(probes)))
+            list(together.map(lambda server: server.stop(), set(running) - set(probes)))
         for server in probes:
             server.stop()
 

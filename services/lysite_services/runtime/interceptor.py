@@ -27,7 +27,7 @@ _HANDLERS: dict[tuple[bool, bool], tuple[str, Callable[..., Any]]] = {
 
 
 def bearer(token: SecretStr) -> str:
-    return f"Bearer {token.get_secret_value().strip()}"
+    return f"Bearer {token.get_secret_value()}"
 
 
 class Interceptor(grpc.ServerInterceptor):

@@ -3,6 +3,8 @@
 import logging
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
@@ -42,14 +44,21 @@ class JsonFormatter(logging.Formatter):
         return msgspec.json.encode(entry, enc_hook=str).decode()
 
 
-def configure_logging(role: str, level: str) -> None:
+@contextmanager
+def logging_json(role: str, level: str) -> Iterator[None]:
     """`level` is for lysite's own loggers. Libraries only warn: their chatter can hold addresses and data."""
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonFormatter(role))
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    root = logging.getLogger()
+    earlier, root.handlers = root.handlers, [handler]
     logging.captureWarnings(True)
     for name in ("lysite", "lysite_services"):
         logger = logging.getLogger(name)
         logger.handlers.clear()
         logger.propagate = True
         logger.setLevel(level.upper())
+    try:
+        yield
+    finally:
+        logging.captureWarnings(False)
+        root.handlers = earlier

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from opentelemetry.trace import StatusCode
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from lysite.errors import LysiteError
 from lysite_services.runtime.tracing import span
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
 _STAGE = ("stage", "kind", "model")
+
+disable_created_metrics()  # they would double the series, and nothing reads them
 
 READY = Gauge("lysite_ready", "1 while the process is warm and not draining.", ["role"])
 

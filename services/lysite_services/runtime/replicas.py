@@ -138,12 +138,12 @@ class Replicas(Generic[Stub]):
         replicas = {(ip, port) for host, port in self._addresses for ip in self._resolved[host]}
         # A channel takes one family, and a replica that has both would count twice.
         replicas = {(ip, port) for ip, port in replicas if ":" not in ip} or replicas
-        metrics.REPLICAS.labels(self.stage).set(len(replicas))
         if replicas != self._replicas:
             self._replicas = replicas
             # The old channel closes once its last call ends. Connections that both need are shared.
             self._stub = self._make_stub(self._open_channel(sorted(replicas)))
-            log.info("The replicas have changed.", extra={"target": self.stage, "replicas": len(replicas)})
+            log.info("Found replicas.", extra={"target": self.stage, "replicas": len(replicas)})
+        metrics.REPLICAS.labels(self.stage).set(len(replicas))
 
     def _open_channel(self, replicas: list[Address]) -> grpc.Channel:
         settings = self._settings

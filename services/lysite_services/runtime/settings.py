@@ -1,6 +1,7 @@
 """Typed settings. Each field is read from the variable LYSITE_ plus its name in capitals."""
 
 import ipaddress
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,6 +14,7 @@ from pydantic import (
     PositiveInt,
     SecretStr,
     ValidationError,
+    field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
@@ -40,7 +42,8 @@ class EnvironmentSettings(BaseSettings):
             variable = f"LYSITE_{str(first['loc'][0]).upper()}: " if first["loc"] else ""
             raise UsageError(f"{variable}{first['msg'].removeprefix('Value error, ')}.") from None
         except SettingsError as error:
-            raise UsageError(f"A LYSITE_ variable does not hold valid JSON: {error}.") from None
+            field = next((name for name in cls.model_fields if f'"{name}"' in str(error)), "")
+            raise UsageError(f"LYSITE_{field.upper()} must hold valid JSON.") from None
 
 
 class Settings(EnvironmentSettings):
@@ -85,6 +88,15 @@ class Settings(EnvironmentSettings):
     max_queued_batches: NonNegativeInt = 256
     max_queued_searches: NonNegativeInt = 64
     search_timeout: PositiveFloat | None = None
+
+    @field_validator("token")
+    @classmethod
+    def _check_token(cls, token: SecretStr | None) -> SecretStr | None:
+        if token is None:
+            return None
+        if not re.fullmatch(r"[!-~]+", text := token.get_secret_value().strip()):
+            raise ValueError("A token is printable ASCII, without spaces")
+        return SecretStr(text)
 
     @model_validator(mode="after")
     def _check_pairs(self) -> Self:
