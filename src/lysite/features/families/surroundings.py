@@ -1,0 +1,93 @@
+"""The residues around the site, as bytes. Enzymes, and the antibodies that enrich sites, both read them."""
+
+import numpy as np
+
+from lysite.arrays import Bytes
+from lysite.features import chemistry
+from lysite.features.chemistry import ACIDIC, AROMATIC, HELIX_COST, HYDROPATHY, MASS, RETENTION, any_of
+from lysite.features.columns import Features, Lookup, per_position
+from lysite.features.measures import Measure, Measures, side_by_side, to_bytes
+from lysite.features.registry import encoding
+from lysite.sequences.sites import SiteBatch
+
+_PROPERTY_WIDTH = 11
+_PROPERTIES = {
+    "hydropathy": to_bytes(HYDROPATHY, -4.5, 4.5),
+    "mass": to_bytes(MASS),
+    "charge": to_bytes(chemistry.CHARGE, -1, 1),
+    "helix_cost": to_bytes(HELIX_COST, 0, 3.2),
+}
+_PROPERTY_TABLE = np.column_stack(list(_PROPERTIES.values()))
+
+REGION = Measures(
+    {
+        "hydropathy": Measure(HYDROPATHY, -4, 4, per=chemistry.LENGTH),
+        "helix_cost": Measure(HELIX_COST, 0, 2, per=chemistry.LENGTH),
+        "strand": Measure(chemistry.STRAND, 0, 1.6, per=chemistry.LENGTH),
+        "disorder": Measure(chemistry.DISORDER, -0.4, 0.8, per=chemistry.LENGTH),
+        **{
+            group: Measure(any_of(group), 0, 1, per=chemistry.LENGTH)
+            for group in ("K", "R", "DE", "AG", "FWY", "NQST")
+        },
+    }
+)
+_SIDE = Measures(
+    {
+        "aromatic": Measure(AROMATIC),
+        "acidic": Measure(ACIDIC),
+        "retention": Measure(RETENTION, -10, 50),
+        "mass": Measure(MASS, 0, 900),
+    }
+)
+_STRETCHES = [(REGION, -3, 3), (REGION, -10, 10), (_SIDE, -4, -1), (_SIDE, 1, 2), (_SIDE, 1, 5)]
+
+# The turn from one residue to the next in degrees, and how many residues count on each side.
+_STRUCTURES = {"helix": (100, 7), "strand": (180, 4)}
+_TYPICAL_RETENTION = 2.5
+
+
+@encoding("Residues", columns=per_position(centre=False))
+def residues(sites: SiteBatch) -> Features:
+    """Each letter's place in `_DENQSTGPAHYWFMLIVCRK`, where like residues are neighbours."""
+    return Lookup(sites.flanks, chemistry.LIKENESS[:, None])
+
+
+@encoding(
+    "Properties",
+    columns=lambda width: per_position(list(_PROPERTIES), centre=False)(min(width, _PROPERTY_WIDTH)),
+)
+def properties(sites: SiteBatch) -> Features:
+    """Hydropathy, mass, charge and helix cost of the five nearest residues on each side."""
+    return Lookup(sites.with_width(min(sites.width, _PROPERTY_WIDTH)).flanks, _PROPERTY_TABLE)
+
+
+@encoding(
+    "Surroundings",
+    columns=[
+        label for measures, first, last in _STRETCHES for label in measures.labels(f"{first:+d}..{last:+d}")
+    ],
+)
+def surroundings(sites: SiteBatch) -> Features:
+    """The chemistry of short stretches around the site, and on each side of it."""
+    half = sites.width // 2
+    codes, centre = sites.windows.ravel(), np.arange(len(sites)) * sites.width + half
+    return side_by_side(
+        *(
+            measures(codes, centre + max(first, -half), centre + min(last, half) + 1)
+            for measures, first, last in _STRETCHES
+        )
+    )
+
+
+@encoding("Face", columns=list(_STRUCTURES))
+def face(sites: SiteBatch) -> Features:
+    """How hydrophobic, and so how likely buried, the site's own face of a helix or a strand would be."""
+    return side_by_side(*(_face(sites, turn, reach) for turn, reach in _STRUCTURES.values()))
+
+
+def _face(sites: SiteBatch, turn: float, reach: int) -> Bytes:
+    half, total = sites.width // 2, np.zeros(len(sites))
+    for offset in range(-min(reach, half), min(reach, half) + 1):
+        facing = np.cos(np.radians(turn * offset)) * (RETENTION - _TYPICAL_RETENTION)
+        total += facing.take(sites.windows[:, half + offset])
+    return to_bytes(total, -50, 40)

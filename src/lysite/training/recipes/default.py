@@ -1,0 +1,115 @@
+"""The project's own recipe: two kinds of boosted trees and a net, pooled over all tasks, then stacked."""
+
+from lysite.training.pooled.net import fit_pooled_net
+from lysite.training.pooled.trees import boost_pooled
+from lysite.training.recipes.types import Member, Recipe, Stacking
+from lysite.training.shrinkage import shrunk_logistic
+
+_WINDOW = ("Residues", "Properties", "Surroundings", "Face")
+_PEPTIDE = ("Cuts", "CutResidues", "Visibility", "Peptide")
+_PROTEIN = ("Protein", "Place", "Rivals")
+
+_POOLING = {"related_species": [["human", "mouse"]], "evening": 0.3}
+_BOOSTING = {**_POOLING, "negative_share": 0.4, "fewest_negatives": 8000, "ample_sites": 25_000, "trust": 0.8}
+
+# Random thresholds give smooth curves, and errors unlike those of XGBoost's best thresholds.
+_RANDOM_SPLITS = {"extra_trees": True, "feature_fraction": 0.2, "max_bin": 31}
+_BEST_SPLITS = {"colsample_bytree": 0.15, "subsample": 0.7, "max_bin": 32}
+
+_LIGHTGBM = Member(
+    "lightgbm",
+    {
+        **_BOOSTING,
+        "shared": {
+            **_RANDOM_SPLITS,
+            "trees": 400,
+            "num_leaves": 20,
+            "learning_rate": 0.08,
+            "min_data_in_leaf": 60,
+            "lambda_l2": 30,
+        },
+        "own": {
+            **_RANDOM_SPLITS,
+            "trees": 500,
+            "num_leaves": 8,
+            "learning_rate": 0.045,
+            "min_data_in_leaf": 20,
+            "lambda_l2": 20,
+        },
+    },
+    trainer=boost_pooled,
+)
+
+_XGBOOST = Member(
+    "xgboost",
+    {
+        **_BOOSTING,
+        "shared": {
+            **_BEST_SPLITS,
+            "trees": 200,
+            "max_depth": 4,
+            "eta": 0.1,
+            "min_child_weight": 8,
+            "lambda": 30,
+        },
+        "own": {
+            **_BEST_SPLITS,
+            "trees": 300,
+            "max_depth": 3,
+            "eta": 0.045,
+            "min_child_weight": 2,
+            "lambda": 20,
+        },
+    },
+    trainer=boost_pooled,
+)
+
+_ARCHITECTURE = {"depth": 8, "near": 8, "span": 5, "filters": 16, "motif_near": 5, "first": 128, "second": 64}
+_NET = Member(
+    "net",
+    {
+        **_POOLING,
+        "negative_share": 0.25,
+        "fewest_negatives": 1000,
+        "columns": {
+            "window": ["Residues.*"],
+            "bounds": ["*Cuts.usual.before", "*Cuts.usual.after"],
+            "letters": ["*CutResidues.*"],
+            "bent": ["*Cuts.*", "*Visibility.usual.*", "*Peptide.mean_retention"],
+            "unread": ["Properties.*"],
+        },
+        "architecture": _ARCHITECTURE,
+        "prior": {"residues": 0.06, "motifs": 0.03, "numbers": 0.035},
+        "dropout": {"residues": 0.2, "numbers": 0.15, "protein": 0.4, "hidden": 0.3},
+        "epochs": 10,
+        "learning_rate": 0.004,
+        "decay": 0.3,
+    },
+    trainer=fit_pooled_net,
+)
+
+_STACKING = Stacking("logits", (Member("logistic", {"shrinkage": 100}, trainer=shrunk_logistic),))
+
+_FOR_WINDOWS = Recipe(
+    "default",
+    width=21,
+    encodings=(*_WINDOW, *(f"Window{name}" for name in _PEPTIDE)),
+    members=(
+        _LIGHTGBM.with_parameters({"negative_share": 0.25, "fewest_negatives": 4000}),
+        _NET.with_parameters({"architecture": {**_ARCHITECTURE, "first": 64, "second": 32}, "epochs": 8}),
+    ),
+    combiner=_STACKING,
+    pooled=True,
+)
+
+SEARCHES = {
+    "quick": Recipe(
+        "default",
+        width=33,
+        encodings=(*_WINDOW, *_PEPTIDE, *_PROTEIN),
+        members=(_LIGHTGBM, _XGBOOST, _NET),
+        combiner=_STACKING,
+        pooled=True,
+        windows=_FOR_WINDOWS,
+    )
+}
