@@ -6,7 +6,13 @@ from lysite.pipeline.options import Options
 from lysite.tasks import Task
 from lysite.training.site_table import read_site_table
 
-FASTA = ">sp|P00001|A_B OS=Vibrio cholerae serotype O1\nMAKGGKAAK\n>sp|P00002|C_D OS=Bos taurus\nMKDDK\n>P00003\nMKEK\n"
+FASTA = """>sp|P00001|A_B OS=Vibrio cholerae serotype O1
+MAKGGKAAK
+>sp|P00002|C_D OS=Bos taurus
+MKDDK
+>P00003
+MKEK
+"""
 SITES = "protein,position\nP00001,3\nP00001,9\nP00002,2\nP00003,4\n"
 
 
@@ -36,7 +42,7 @@ def test_species_picks_its_strains_and_names_the_rows_that_have_none(read):
 
 def test_species_renames_one_species_but_never_pools_several(read):
     assert read("protein,position\nP00002,2\n", species="mouse").unsplit().tasks[0].species == "mouse"
-    with pytest.raises(UsageError, match="No row is of mouse.*vibrio_cholerae_serotype_o1, bos_taurus"):
+    with pytest.raises(UsageError, match=r"No row is of mouse.*vibrio_cholerae_serotype_o1, bos_taurus"):
         read(SITES, species="mouse")
 
 

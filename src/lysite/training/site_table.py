@@ -70,8 +70,8 @@ class SiteTable(NamedTuple):
             return self._label_windows(folds, seed)
         if not self.proteins:
             raise UsageError(
-                "The table has no whole proteins, whose other lysines are the negatives. Name their FASTA file "
-                "with --proteins."
+                "The table has no whole proteins, whose other lysines are the negatives. Name their FASTA "
+                "file with --proteins."
             )
         sites = map(Site._make, self.rows.select(Site._fields).iter_rows())
         dataset, problems = label_lysines(sites, self.proteins, folds, seed)

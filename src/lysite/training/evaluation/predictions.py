@@ -96,8 +96,8 @@ def _with_known_tasks(model: Model, dataset: Dataset) -> Dataset:
     if lacking := ", ".join(str(task) for task in dataset.tasks if task not in known):
         if not known:
             raise UsageError(
-                f"The model {model.info.name} has no task for {lacking}. To judge its model of another species, "
-                f"name that with --species: {', '.join(model.info.species)}."
+                f"The model {model.info.name} has no task for {lacking}. To judge that of another species, "
+                f"name it with --species: {', '.join(model.info.species)}."
             )
         log.warning("Left out, as the model %s has no such task: %s.", model.info.name, lacking)
     return dataset.of_tasks(known)
@@ -109,8 +109,8 @@ def _without_training_proteins(model: Model, dataset: Dataset) -> Dataset:
     left_out = np.isin(dataset.protein, dataset.protein[seen])
     if left_out.all():
         raise InputError(
-            f"The model {model.info.name} was trained on every one of these proteins. Its held-out figures are "
-            "in `lysite models show`; to cross-validate anew, use --recipe."
+            f"The model {model.info.name} was trained on every one of these proteins. Its held-out figures "
+            "are in `lysite models show`; to cross-validate anew, use --recipe."
         )
     log.info(
         "Proteins left out because the model was trained on them: %s of %s. Their relatives stay in.",
