@@ -201,7 +201,8 @@ def test_only_training_needs_the_train_extra(tmp_path, trained):
     assert "pip install '.[train]'" in line
 
 
-def test_a_missing_openmp_runtime_is_named(tmp_path, training):
+@pytest.mark.parametrize("recipe", ["default", "stallion"])
+def test_a_missing_openmp_runtime_is_named(training, recipe):
     without = """
 load = ctypes.cdll.LoadLibrary
 def refuse(path):
@@ -210,5 +211,7 @@ def refuse(path):
     return load(path)
 ctypes.cdll.LoadLibrary = refuse
 """
-    (line,) = run_after(without, "train", *training, "-o", tmp_path / "m.lysite").stderr.splitlines()
+    (line,) = run_after(
+        without, "train", *training, "--recipe", recipe, "--install", "other"
+    ).stderr.splitlines()
     assert "needs the OpenMP runtime" in line

@@ -56,7 +56,8 @@ def prepare_recipe(name: str, search: str, resources: Resources) -> tuple["Recip
 
     recipe = find_recipe(name, search)
     for member in recipe.members:
-        learners.learner(member.kind)
+        if member.kind in learners.LEARNERS:  # the others come with the recipe's own trainers
+            learners.learner(member.kind)
     if not FeatureSet.of(recipe.encodings, recipe.width).needs_profiles:
         return recipe, None
     source = open_profiles(resources.database, resources.profiles, resources.thread_count())

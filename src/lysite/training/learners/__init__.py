@@ -3,14 +3,12 @@
 Parameters have each library's scikit-learn names. A seed gives the same model whatever the number of threads.
 """
 
-import importlib
-import re
 from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
 from lysite.arrays import Arrays, Flags, Matrix
-from lysite.errors import SetupError
+from lysite.training.libraries import import_library
 
 Parameters = Mapping[str, Any]
 
@@ -48,12 +46,4 @@ def export(kind: str, model: Any) -> Arrays:
 
 def learner(kind: str) -> ModuleType:
     """The module that fits this kind, with its library loaded."""
-    try:
-        return importlib.import_module(f"{__name__}.{LEARNERS[kind]}")
-    except (OSError, ValueError) as error:  # LightGBM raises the first, and XGBoost the second
-        if not re.search(r"libg?omp|vcomp", str(error)):
-            raise
-        raise SetupError(
-            f"Training with {kind} needs the OpenMP runtime. Install it with `apt install libgomp1`, "
-            "`dnf install libgomp` or `brew install libomp`."
-        ) from error
+    return import_library(f"{__name__}.{LEARNERS[kind]}")
