@@ -23,6 +23,7 @@ LEARNERS = {
     "svm": "svm",
     "knn": "neighbours",
     "logistic": "logistic",
+    "net": "net",  # it needs to know its columns, so only `pooled.net` can fit it
 }
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lysite.arrays import Arrays, Floats, Indices, kernel
+from lysite.arrays import Arrays, Flags, Floats, Indices, Matrix, kernel
 from lysite.models.classifiers.trees.nodes import LEAF, Nodes
 
 
@@ -19,6 +19,13 @@ class LinkedTree(NamedTuple):
     columns: Indices
     thresholds: Floats  # a row goes left where its value is at most this
     leaves: Floats
+
+
+class BoostingRows(NamedTuple):
+    features: Matrix
+    labels: Flags
+    start: Floats  # the log-odds that the trees add to
+    weight: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)

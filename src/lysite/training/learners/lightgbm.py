@@ -1,22 +1,29 @@
 """LightGBM."""
 
 import numpy as np
-from lightgbm import Booster, LGBMClassifier
+from lightgbm import Booster, Dataset, LGBMClassifier, train
 
 from lysite.arrays import Arrays, Flags, Matrix
 from lysite.training.learners import Parameters
-from lysite.training.learners.ensemble import LinkedTree, TreeEnsemble
+from lysite.training.learners.ensemble import BoostingRows, LinkedTree, TreeEnsemble
 
 # Left alone, LightGBM picks its histogram layout by timing, and sums in an order that threads set.
-REPEATABLE = {"verbose": -1, "deterministic": True, "force_col_wise": True}
+_REPEATABLE = {"verbose": -1, "deterministic": True, "force_col_wise": True}
 _ZERO = np.float32(1e-35)  # LightGBM reads anything this close to zero as zero
 
 
 def fit_model(
     kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int
 ) -> LGBMClassifier:
-    settings = {**REPEATABLE, **parameters}
+    settings = {**_REPEATABLE, **parameters}
     return LGBMClassifier(random_state=seed, n_jobs=threads, **settings).fit(features, labels)
+
+
+def boost(rows: BoostingRows, trees: int, parameters: Parameters, seed: int) -> TreeEnsemble:
+    """Trees that carry on from earlier log-odds, on one thread."""
+    settings = {"objective": "binary", "seed": seed, "num_threads": 1, **_REPEATABLE, **parameters}
+    data = Dataset(rows.features, rows.labels, weight=rows.weight, init_score=rows.start)
+    return from_booster(train(settings, data, trees))
 
 
 def export(kind: str, model: LGBMClassifier) -> Arrays:

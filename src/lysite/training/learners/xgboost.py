@@ -5,17 +5,25 @@ import math
 from typing import Any
 
 import numpy as np
-from xgboost import Booster, XGBClassifier
+from xgboost import Booster, QuantileDMatrix, XGBClassifier, train
 
 from lysite.arrays import Arrays, Flags, Matrix
 from lysite.training.learners import Parameters
-from lysite.training.learners.ensemble import LinkedTree, TreeEnsemble
+from lysite.training.learners.ensemble import BoostingRows, LinkedTree, TreeEnsemble
 
 
 def fit_model(
     kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int
 ) -> XGBClassifier:
     return XGBClassifier(random_state=seed, n_jobs=threads, **parameters).fit(features, labels)
+
+
+def boost(rows: BoostingRows, trees: int, parameters: Parameters, seed: int) -> TreeEnsemble:
+    """Trees that carry on from earlier log-odds, on one thread."""
+    settings = {"objective": "binary:logistic", "base_score": 0.5, "seed": seed, "nthread": 1, **parameters}
+    binning = {"max_bin": parameters.get("max_bin"), "nthread": 1}
+    data = QuantileDMatrix(rows.features, rows.labels, weight=rows.weight, base_margin=rows.start, **binning)
+    return from_booster(train(settings, data, trees))
 
 
 def export(kind: str, model: XGBClassifier) -> Arrays:
