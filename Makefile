@@ -17,14 +17,16 @@ lint: setup-all  ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: setup-all  ## Measure every speed target; needs LYSITE_DATA
+benchmark: setup-all .tools/references/ready  ## Measure every speed target; needs LYSITE_DATA
 	$(BIN)/python -m benchmarks $(BENCHMARKS)
 
 setup: $(UV)
 	$(UV) sync --quiet --locked --inexact --no-dev
+	$(BIN)/python -m lysite.pipeline.warmup
 
 setup-all: $(UV)
 	$(UV) sync --quiet --locked --inexact --all-extras
+	$(BIN)/python -m lysite.pipeline.warmup
 
 # The toolkits that tests compare the encodings with. Their own pins no longer install, so they stay apart.
 .tools/references/ready: | setup-all

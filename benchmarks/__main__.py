@@ -19,6 +19,12 @@ def row(figure: Figure) -> str:
     return f"| {figure.work} | {figure.value:.4g} {figure.unit} | {target} | {verdict} |"
 
 
+def measure_yardsticks(data: Path, scratch: Path) -> tuple[float, float]:
+    from benchmarks.yardsticks import forest_time, toolkit_rate  # after the thread count is set
+
+    return toolkit_rate(data / "proteomes" / "ecoli.fasta.gz", scratch), forest_time()
+
+
 def main() -> int:
     known = [module.name for module in pkgutil.iter_modules(speed.__path__)]
     parser = argparse.ArgumentParser(description=__doc__)
@@ -29,11 +35,11 @@ def main() -> int:
     parser.add_argument("--yardsticks", type=float, nargs=2, metavar=("Y", "F"), help="reuse earlier figures")
     arguments = parser.parse_args()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    y, f = arguments.yardsticks or importlib.import_module("benchmarks.yardsticks").measure(arguments.data)
-    print(f"Y = {y:.0f} windows a second; F = {f * 1000:.0f} ms\n")
-    print("| work | measured | target | |\n|---|---|---|---|")
     all_met = True
     with TemporaryDirectory(prefix="lysite-benchmark-") as scratch:
+        y, f = arguments.yardsticks or measure_yardsticks(arguments.data, Path(scratch))
+        print(f"Y = {y:.0f} windows a second; F = {f * 1000:.0f} ms\n")
+        print("| work | measured | target | |\n|---|---|---|---|")
         bench = Bench(y, f, arguments.data, Path(scratch))
         for name in arguments.names or known:
             for figure in importlib.import_module(f"benchmarks.speed.{name}").measure(bench):

@@ -32,7 +32,7 @@ COMMANDS = (
 _EXTRA_OF_PACKAGE = {
     **dict.fromkeys(("sklearn", "lightgbm", "xgboost", "jax", "optax", "scipy"), "train"),
     **dict.fromkeys(
-        ("fastapi", "uvicorn", "dbos", "bentoml", "structlog", "pydantic", "pydantic_settings"), "serve"
+        ("fastapi", "uvicorn", "dbos", "bentoml", "pydantic", "pydantic_settings"), "serve"
     ),
     **dict.fromkeys(("prometheus_client", "grpc_health", "opentelemetry", "psycopg"), "serve"),
 }
