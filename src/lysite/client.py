@@ -10,12 +10,14 @@ from typing import Any, Self, Unpack
 from urllib.parse import urlsplit
 
 import polars as pl
+from msgspec.structs import replace
 
 from lysite.calls import Choices, announce, to_frame, to_options
 from lysite.errors import LimitError, UsageError
 from lysite.formats.results import Results
-from lysite.formats.sources import Given, as_source
+from lysite.formats.sources import Given, as_source, as_variant_source
 from lysite.formats.text import Source
+from lysite.formats.writers.heat_map import with_heat_map
 from lysite.models.info import ModelInfo
 from lysite.remote.jobs import Jobs
 from lysite.remote.query import Query, open_document, open_submission
@@ -74,6 +76,35 @@ class Client:
         query = Query("predict", str(model), to_options(species, choices))
         with self.run(query, as_source(source), None if proteins is None else as_source(proteins)) as results:
             return to_frame(results)
+
+    def variants(
+        self,
+        source: Given,
+        proteins: Given,
+        species: str | int | None = None,
+        *,
+        model: str = "default",
+        **choices: Unpack[Choices],
+    ) -> pl.DataFrame:
+        """As `lysite.variants`."""
+        query = Query("variants", str(model), to_options(species, choices))
+        with self.run(query, as_variant_source(source), as_source(proteins)) as results:
+            return to_frame(results)
+
+    def explain(
+        self,
+        source: Given,
+        species: str | int | None = None,
+        *,
+        position: int | None = None,
+        heat_map: str | Path | None = None,
+        model: str = "default",
+        **choices: Unpack[Choices],
+    ) -> pl.DataFrame:
+        """As `lysite.explain`. The heat map is drawn on this machine."""
+        query = Query("explain", str(model), replace(to_options(species, choices), position=position))
+        with self.run(query, as_source(source)) as results:
+            return to_frame(results if heat_map is None else with_heat_map(results, Path(heat_map)))
 
     def profiles(self, source: Given) -> list[NamedProfile]:
         """Each protein's PSI-BLAST profile, from the server's database."""

@@ -19,7 +19,7 @@ _IMAGE = (
     bentoml.images.Image(lock_python_packages=False)
     .system_packages("ncbi-blast+")
     .build_include("pyproject.toml", "README.md", "src", "services")
-    .python_packages(".[serve]")
+    .python_packages("lysite[serve] @ file://${PROJECT_ROOT}")  # uv fills in the folder of those files
 )
 
 

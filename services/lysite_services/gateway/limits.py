@@ -34,18 +34,23 @@ class Slots:
     """Refuses at once when all are taken, since a caller can wait more cheaply than a server can."""
 
     def __init__(self, count: int, what: str, retry_after: float) -> None:
-        self._free = threading.BoundedSemaphore(count)
+        self.taken = 0
+        self._count = count
+        self._lock = threading.Lock()
         self._refusal = f"The server has all the {what} that it can take ({count}). Try again shortly."
         self._retry_after = retry_after
 
     @contextmanager
     def slot(self) -> Iterator[None]:
-        if not self._free.acquire(blocking=False):
-            raise OverloadedError(self._refusal, self._retry_after)
+        with self._lock:
+            if self.taken == self._count:
+                raise OverloadedError(self._refusal, self._retry_after)
+            self.taken += 1
         try:
             yield
         finally:
-            self._free.release()
+            with self._lock:
+                self.taken -= 1
 
 
 class Patience:

@@ -35,7 +35,12 @@ KeepDecoys = Annotated[bool, Option("--keep-decoys", help="Score decoy records t
 CalledOnly = Annotated[bool, Option("--called-only", help="Leave out the rows that are not called.")]
 Format = Annotated[
     str | None,
-    Option("--format", "-f", help="tsv, csv, json or parquet. Default: by the output's suffix, or tsv."),
+    Option(
+        "--format",
+        "-f",
+        help="tsv, csv, json, parquet, xlsx or html; for predict, gff3, peff or mztab; for explain, png or "
+        "svg. Default: by the output's suffix, or tsv (mztab for mzTab).",
+    ),
 ]
 Output = Annotated[Path | None, Option("--output", "-o", help="Default: standard output.")]
 Threads = Annotated[int | None, Option("--threads", min=1, help="Default: every core.")]

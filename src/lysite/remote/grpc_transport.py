@@ -134,4 +134,5 @@ class GrpcTransport:
         try:
             yield
         except grpc.RpcError as error:
+            self._connection.explain_tls_failure(error.details() or "")
             raise from_rpc_error(error, self._connection.url) from error

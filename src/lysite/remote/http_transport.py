@@ -10,7 +10,7 @@ import httpx
 import msgspec
 import numpy as np
 
-from lysite.errors import DeadlineError, LysiteError, ServerError, SetupError, UnavailableError
+from lysite.errors import DeadlineError, LysiteError, ServerError, UnavailableError
 from lysite.evolution.source import Profile
 from lysite.formats.results import Report, Results
 from lysite.models.info import ModelInfo
@@ -137,8 +137,5 @@ class HttpTransport:
         except (httpx.ReadTimeout, httpx.WriteTimeout) as error:
             raise DeadlineError(f"The deadline passed while waiting for {url}.") from error
         except httpx.RequestError as error:
-            if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                raise SetupError(
-                    f"The certificate of {url} is not trusted. Name its authority's file in LYSITE_TLS_CA."
-                ) from error
+            self._connection.explain_tls_failure(str(error))
             raise UnavailableError(f"Cannot reach {url}: {str(error).rstrip('.') or 'no answer'}.") from error

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol, TypeVar
 
 import tenacity
 
-from lysite.errors import OverloadedError, UnavailableError
+from lysite.errors import OverloadedError, SetupError, UnavailableError
 from lysite.evolution.source import Profile
 from lysite.formats.results import Report, Results
 from lysite.models.info import ModelInfo
@@ -38,6 +38,14 @@ class Connection:
     @property
     def credentials(self) -> dict[str, str]:
         return {"authorization": f"Bearer {self.key}"} if self.key else {}
+
+    def explain_tls_failure(self, cause: str) -> None:
+        """Both libraries report an untrusted server as a failed connection, in OpenSSL's words."""
+        if "CERTIFICATE_VERIFY_FAILED" in cause:
+            raise SetupError(
+                f"The certificate of {self.url} is not valid for it, or not trusted. "
+                "For a private authority, name its file in LYSITE_TLS_CA."
+            )
 
     def retrying(self, attempt: Callable[[], Result]) -> Result:
         """Try again, less and less often, while the server is busy or out of reach."""

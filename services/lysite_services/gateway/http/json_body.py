@@ -12,6 +12,7 @@ from lysite.errors import UsageError
 from lysite.remote.query import PIECE_BYTES
 
 _LARGEST_OPTION_BYTES = 1 << 16
+_TEXT_PIECE_BYTES = 1 << 18
 _NULL = msgspec.Raw(b"null")
 # Six bytes after any backslash, and not inside a character: no escape or surrogate pair spans this place.
 _SAFE_CUT = re.compile(rb"[^\\]{6}(?=[^\x80-\xbf])")
@@ -46,7 +47,7 @@ def copy_text(name: str, raw: msgspec.Raw, target: BinaryIO) -> None:
         raise UsageError(f"{name}: it must be a string that holds the file's text.")
     start, end = 1, len(quoted) - 1
     while start < end:
-        cut = _SAFE_CUT.search(quoted, start + PIECE_BYTES, end)
+        cut = _SAFE_CUT.search(quoted, start + _TEXT_PIECE_BYTES, end)
         stop = cut.end() if cut else end
         target.write(_decode(b'"%b"' % quoted[start:stop], str, f"{name} cannot be read").encode())
         start = stop
