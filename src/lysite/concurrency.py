@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
@@ -14,6 +14,9 @@ from lysite.errors import CancelledError, DeadlineError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Polars installs a SIGINT handler under which an endless wait simply resumes, so waits come in slices.
+LONGEST_WAIT = 0.5
 
 
 class Cancellation:
@@ -80,6 +83,12 @@ def submit(executor: Executor, function: Callable[[Item], Result], item: Item) -
     return executor.submit(copy_context().run, function, item)
 
 
+def _result(future: "Future[Result]") -> Result:
+    while not future.done():
+        wait([future], LONGEST_WAIT)
+    return future.result()
+
+
 def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
     """Map in input order, reading only as far ahead as keeps the threads busy.
 
@@ -95,8 +104,8 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threa
         for item in items:
             pending.append(submit(executor, function, item))
             if len(pending) > threads:
-                yield pending.popleft().result()
+                yield _result(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield _result(pending.popleft())
     finally:
         executor.shutdown(wait=False, cancel_futures=True)

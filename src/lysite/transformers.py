@@ -63,13 +63,19 @@ class SiteEncoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Matrix:
         check_is_fitted(self)
+        return self._encode(X, as_fitted=False)
+
+    def fit_transform(self, X: Any, y: ArrayLike | None = None) -> Matrix:
+        return self.fit(X, y)._encode(X, as_fitted=True)
+
+    def _encode(self, X: Any, as_fitted: bool) -> Matrix:
         sites = _as_sites(X)
         _check_width(sites, self.encoder_)
         if self.encoder_.features.needs_profiles and sites.whole_proteins:
             database, folder = (Path(path) if path else None for path in (self.database, self.profiles))
             if source := open_profiles(database, folder, available_cores()):
                 sites, _ = attach_profiles(sites, source)
-        return self.encoder_.compute(sites).astype(np.float32, copy=False)
+        return self.encoder_.compute(sites, as_fitted).astype(np.float32, copy=False)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         check_is_fitted(self)

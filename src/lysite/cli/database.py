@@ -24,13 +24,13 @@ def build(
 ) -> None:
     """Make a BLAST database from FASTA."""
     from lysite.cli.console import progress
-    from lysite.cli.output import ConsoleReport, finish
+    from lysite.cli.output import ConsoleReport, finish, tidy_on_sigterm
     from lysite.evolution.blast_database import build_database
     from lysite.formats.fasta import read_fasta, usable_records
     from lysite.formats.text import open_input
 
     report = ConsoleReport()
-    with open_input(fasta) as file, progress("Indexing") as advance:
+    with tidy_on_sigterm(), open_input(fasta) as file, progress("Indexing") as advance:
 
         def proteins() -> Iterator[tuple[str, str]]:
             for number, record in enumerate(usable_records(read_fasta(file, False, max_residues), report)):

@@ -1,9 +1,11 @@
 """Writes results where the user asked, then says what happened."""
 
 import gzip
+import signal
 import sys
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -37,6 +39,20 @@ def refuse_to_overwrite(output: Path | None, *inputs: Path | None) -> None:
         raise UsageError(f"The output {output} is also an input; choose another name.")
 
 
+@contextmanager
+def tidy_on_sigterm() -> Iterator[None]:
+    """Unwind when a scheduler or `timeout` stops the run, so that no search or half-written file is left."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+@tidy_on_sigterm()
 def write_bytes(pieces: Iterable[bytes], output: Path | None) -> None:
     with ExitStack() as stack:
         stream: IO[bytes] | gzip.GzipFile = sys.stdout.buffer

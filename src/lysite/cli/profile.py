@@ -24,7 +24,7 @@ def profile(
 ) -> None:
     """Search for each protein's PSI-BLAST profile, and write the files that --profiles reads."""
     from lysite.cli.console import progress
-    from lysite.cli.output import ConsoleReport, finish
+    from lysite.cli.output import ConsoleReport, finish, tidy_on_sigterm
     from lysite.concurrency import available_cores
     from lysite.evolution.folder import ORIGIN_FILE, FolderWriter, file_names
     from lysite.evolution.opening import open_searches
@@ -40,6 +40,7 @@ def profile(
 
     alone = 0
     with (
+        tidy_on_sigterm(),
         closing(open_searches(database, threads or available_cores())) as source,
         progress("Searching") as advance,
     ):

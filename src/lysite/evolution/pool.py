@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Generator
 from dataclasses import dataclass, field
 
-from lysite.concurrency import Cancellation, current_cancellation
+from lysite.concurrency import LONGEST_WAIT, Cancellation, current_cancellation
 from lysite.errors import OverloadedError, UnavailableError
 from lysite.evolution.pssm import Search
 
@@ -104,7 +104,7 @@ class SearchPool:
                     if task.outcome is not None:
                         call.tasks.remove(task)
                         return task
-                self._changed.wait(cancellation.remaining())
+                self._changed.wait(min(LONGEST_WAIT, cancellation.remaining() or LONGEST_WAIT))
 
     def _top_up(self, call: _Call) -> None:
         """An admitted caller always keeps one search going, however full the queue is."""

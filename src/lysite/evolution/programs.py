@@ -5,8 +5,9 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -53,11 +54,9 @@ def run_program(
         except OSError as error:
             raise SetupError(f"Cannot start {name}: {error.strerror}.") from error
         try:
-            with cancellation.interrupting(partial(_end, child)):
+            with cancellation.interrupting(partial(_end, child)), _time_limit(child, name, timeout):
                 _feed(child, stdin)
-                child.wait(timeout)
-        except subprocess.TimeoutExpired:
-            raise DeadlineError(f"{name} was stopped after {timeout:g} seconds.") from None
+                child.wait()
         finally:
             _end(child)
             child.wait()
@@ -69,6 +68,26 @@ def run_program(
             raise ProgramError(f"{name} failed with status {child.returncode}: {_complaint(errors.read())}")
         output.seek(0)
         return output.read()
+
+
+@contextmanager
+def _time_limit(child: subprocess.Popen[bytes], name: str, seconds: float | None) -> Iterator[None]:
+    """`Popen.wait` would keep a limit by polling, which leaves a core idle after each short search."""
+    expired = threading.Event()
+
+    def expire() -> None:
+        expired.set()
+        _end(child)
+
+    timer = threading.Timer(min(seconds or threading.TIMEOUT_MAX, threading.TIMEOUT_MAX), expire)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+    if expired.is_set():
+        raise DeadlineError(f"{name} was stopped after {seconds:g} seconds.")
 
 
 def _feed(child: subprocess.Popen[bytes], chunks: Iterable[bytes]) -> None:

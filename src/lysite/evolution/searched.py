@@ -94,7 +94,8 @@ class SearchedProfiles:
             self._workers, len(sequences) or 1
         )
         progress = SearchProgress(len(sequences), residues, seconds)
-        with closing(self._pool.run(sequences)) as finished:
+        # Longest first, so that no long search is left to run alone at the end.
+        with closing(self._pool.run(sorted(sequences, key=len, reverse=True))) as finished:
             for sequence, search in finished:
                 progress.advance(len(sequence))
                 yield sequence, search

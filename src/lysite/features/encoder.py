@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lysite.arrays import Flags, Matrix
+from lysite.arrays import Flags, Indices, Matrix
 from lysite.errors import InputError, UsageError
 from lysite.features.feature_set import FeatureSet
 from lysite.features.registry import find_encoding
@@ -48,14 +48,15 @@ class Encoder:
         self.features = replace(self.features, blocks=tuple(blocks))
         self._training_rows = {window: row for row, window in enumerate(sites.window_fingerprints().tolist())}
 
-    def compute(self, sites: SiteBatch) -> Matrix:
-        """A window that was fitted on gets the features that leave its own label out."""
+    def compute(self, sites: SiteBatch, as_fitted: bool = False) -> Matrix:
+        """A window that was fitted on gets the features that leave its own label out.
+
+        `as_fitted` says that these are the very rows given to `fit`, which tells repeated windows apart.
+        """
         sites = sites.with_width(self.features.width)
         matrix = self.features.compute(sites)
         if self._training_rows:
-            rows = np.array(
-                [self._training_rows.get(window, -1) for window in sites.window_fingerprints().tolist()], int
-            )
+            rows = np.arange(len(sites)) if as_fitted else self._find_training_rows(sites)
             start = 0
             for block in self.features.blocks:
                 if block.encoding.fit:
@@ -63,3 +64,7 @@ class Encoder:
                     matrix[rows >= 0, start : start + len(block.columns)] = own[rows[rows >= 0]]
                 start += len(block.columns)
         return matrix if (np.diff(self._order) == 1).all() else matrix.T[self._order].T
+
+    def _find_training_rows(self, sites: SiteBatch) -> Indices:
+        windows = sites.window_fingerprints().tolist()
+        return np.array([self._training_rows.get(window, -1) for window in windows], np.int64)

@@ -1,0 +1,28 @@
+"""STALLION's eleven encodings, all columns, on one thread."""
+
+from collections.abc import Iterator
+
+from benchmarks.harness import Bench, Figure, seconds
+from lysite.features.feature_set import FeatureSet
+from lysite.formats.fasta import read_fasta, usable_records
+from lysite.formats.results import Report
+from lysite.formats.text import open_input
+from lysite.pipeline.stages import BATCH_SITES
+from lysite.sequences.proteins import Proteins
+from lysite.sequences.sites import SiteBatch
+from lysite.training.recipes import find_recipe
+
+
+def measure(bench: Bench) -> Iterator[Figure]:
+    recipe = find_recipe("stallion")
+    features = FeatureSet.of(recipe.encodings, recipe.width)
+    with open_input(bench.proteome("ecoli")) as file:
+        sequences = [record.sequence for record in usable_records(read_fasta(file), Report())]
+
+    def encode() -> int:
+        sites = SiteBatch.lysines(Proteins.pack(sequences))
+        return sum(len(features.compute(batch)) for batch in sites.split(BATCH_SITES))
+
+    count = encode()
+    work = f"STALLION's encodings, {len(features):,} columns, E. coli proteome, one thread"
+    yield Figure(work, count / seconds(encode) / bench.y, "Y", at_least=200)

@@ -1,0 +1,56 @@
+"""`lysite profile` against the paper's psiblast command under `xargs -P`, with an empty cache."""
+
+import os
+import random
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import LYSITE, Bench, Figure, run_process, seconds
+from lysite.concurrency import available_cores
+from lysite.evolution.folder import ProfileFolder
+from lysite.formats.fasta import read_fasta, usable_records
+from lysite.formats.results import Report
+from lysite.formats.text import open_input
+
+UNIPROT = Path("/usr/share/doc/mmseqs2/example-data/DB.fasta.gz")  # from Debian's mmseqs2-examples
+PROTEINS = 80
+PAPERS_COMMAND = (
+    "psiblast -query {} -db ../db -num_iterations 3 -inclusion_ethresh 0.001 -out_ascii_pssm {}.pssm"
+)
+
+
+def measure(bench: Bench) -> Iterator[Figure]:
+    folder, cores = bench.scratch / "profiles", available_cores()
+    (folder / "theirs").mkdir(parents=True)
+    run_process([*LYSITE, "database", "build", UNIPROT, "-o", folder / "db"])
+    with open_input(bench.data / "corpus" / "proteins.fasta") as file:
+        records = random.Random(0).sample(list(usable_records(read_fasta(file), Report())), PROTEINS)
+    queries = {record.name: f">{record.name}\n{record.sequence}\n" for record in records}
+    (folder / "all.fasta").write_text("".join(queries.values()))
+    for name, text in queries.items():
+        (folder / "theirs" / name).write_text(text)
+
+    def run_papers_command() -> None:
+        subprocess.run(
+            ["xargs", f"-P{cores}", "-I{}", *PAPERS_COMMAND.split()],
+            input="\n".join(queries).encode(),
+            cwd=folder / "theirs",
+            env=os.environ | {"BLAST_USAGE_REPORT": "false"},
+            capture_output=True,
+            check=True,
+        )
+
+    theirs = seconds(run_papers_command, runs=1)
+    command = [*LYSITE, "profile", folder / "all.fasta", "--database", folder / "db", "-o", folder / "ours"]
+    ours = run_process(["env", f"LYSITE_DATABASE_URL=sqlite:///{folder}/cache.db", *command]).seconds
+    work = f"profiles of {PROTEINS} proteins, whole process, {cores} cores"
+    yield Figure(work, theirs / ours, "times the rate of the paper's command", at_least=1.2)
+
+    ours_found, theirs_found = ProfileFolder(folder / "ours"), ProfileFolder(folder / "theirs")
+    searched = [record.sequence for record in records if (folder / "theirs" / f"{record.name}.pssm").exists()]
+    pairs = zip(ours_found.profiles(searched), theirs_found.profiles(searched), strict=True)
+    differing = sum(not np.array_equal(first.scores, second.scores) for first, second in pairs)
+    yield Figure(f"of its {len(searched)} matrices, those that differ from ours", differing, "", at_most=0)
