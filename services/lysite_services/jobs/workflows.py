@@ -100,6 +100,11 @@ class Workflows:
         return attempt
 
 
+def migrate_workflows(url: sa.URL) -> None:
+    """DBOS keeps the history of its own tables."""
+    DBOS.migrate(url.render_as_string(hide_password=False))
+
+
 def _launch(url: sa.URL, runner_name: str, concurrency: int) -> None:
     # Finding a handler, DBOS leaves its records to the JSON log.
     logging.getLogger("dbos").handlers = [logging.NullHandler()]

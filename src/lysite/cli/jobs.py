@@ -144,6 +144,18 @@ def list_jobs(
     print_table(["id", "state", "progress", "rows", "created", "sample"], rows)
 
 
+@app.command()
+def migrate(data_dir: Annotated[Path | None, Option(help="As for `lysite serve`.")] = None) -> None:
+    """Create or upgrade the tables at LYSITE_DATABASE_URL. Servers do this too, when they start."""
+    from lysite.storage.database import default_url, open_database
+    from lysite_services.jobs.workflows import migrate_workflows
+
+    engine = open_database(default_url(data_dir))
+    migrate_workflows(engine.url)
+    engine.dispose()
+    say("The database is up to date.")
+
+
 def _connect(server: str) -> "Client":
     from lysite.client import Client
 

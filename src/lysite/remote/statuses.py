@@ -1,5 +1,6 @@
 """The one table between lysite's errors and the statuses of gRPC and HTTP, in both directions."""
 
+import errno
 from typing import NamedTuple
 
 from google.rpc import code_pb2 as codes
@@ -9,6 +10,7 @@ from google.rpc.status_pb2 import Status
 from lysite import errors
 
 DOMAIN = "lysite"
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Kind(NamedTuple):
@@ -54,6 +56,8 @@ class Failure(NamedTuple):
         >>> Failure.of(errors.LimitError("Too big.")).kind.http_status, Failure.of(KeyError("secret")).message
         (413, 'The server failed; its log has the cause.')
         """
+        if isinstance(error, OSError) and error.errno in _DISK_FULL:
+            error = errors.UnavailableError("The server's disk is full; try again later.")
         kind = next((kind for kind in KINDS if isinstance(error, kind.error)), None)
         if kind is None:
             return cls(_INTERNAL, "The server failed; its log has the cause.")
