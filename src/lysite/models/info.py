@@ -45,6 +45,11 @@ class ModelInfo(Struct, frozen=True):
     def needs_profiles(self) -> bool:
         return any(predictor.needs_profiles for predictor in self.predictors)
 
+    @property
+    def window_width(self) -> int:
+        """Of the `window` column: the least that the model reads."""
+        return min(predictor.width for predictor in self.predictors)
+
     def label(self, predictor: PredictorInfo | None = None) -> str:
         """The `model` column."""
         member = "/windows" if predictor and predictor.windows_only else ""

@@ -59,6 +59,7 @@ def place_records(
 ) -> Iterator[Placed]:
     """The records that can be scored, with their tasks. The report hears of the rest."""
     placement = Placement(model, options)
+    width = model.window_width
     counts: Counter[str] = Counter()
     names: set[int] = set()
     first_repeat = ""
@@ -85,7 +86,7 @@ def place_records(
         counts["records"] += 1
         counts["sites"] += sites
         counts["bare"] += not sites
-        counts["short"] += len(record.sequence) < model.predictors[0].width
+        counts["short"] += len(record.sequence) < width
         yield Placed(record, tasks, sites)
 
     placement.finish(report)

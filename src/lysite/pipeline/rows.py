@@ -10,6 +10,7 @@ from lysite.models.info import ModelInfo
 from lysite.pipeline.options import Options
 from lysite.pipeline.stages import BATCH_SITES, Aggregator, Scores
 from lysite.sequences.digestion import tryptic_peptides
+from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
 from lysite.tasks import Task
 
@@ -38,7 +39,7 @@ def site_rows(
     """A row for each site and task, site by site: the output columns from `position` on."""
     scores = score_sites(aggregator, model, tasks, sites)
     predictors = [model.predictor(task, sites.whole_proteins) for task in tasks]
-    width = max((predictor.width for predictor in predictors), default=sites.width)
+    width = model.window_width
     site = np.repeat(np.arange(len(sites), dtype=np.uint32), len(tasks))
     task = np.tile(np.arange(len(tasks), dtype=np.uint32), len(sites))
     window_starts = np.arange(len(sites)) * width
@@ -69,6 +70,28 @@ def site_rows(
     if model.needs_profiles:
         columns["no_homologue"] = scores.no_homologue[site]
     return pl.DataFrame(columns)
+
+
+def rows_at(
+    aggregator: Aggregator,
+    model: ModelInfo,
+    tasks: Sequence[Task],
+    sequences: pl.Series,
+    owner: pl.Series,
+    position: pl.Series,
+    options: Options,
+    whole_proteins: bool = True,
+) -> pl.DataFrame:
+    """`site_rows` for sites that each come with their sequence, in any order and with repeats.
+
+    Equal numbers in `owner` mark the same sequence, which is then handled once, as is each distinct site.
+    """
+    _, first, protein = np.unique(owner.to_numpy(), return_index=True, return_inverse=True)
+    distinct, site = np.unique(protein << 32 | position.cast(pl.Int64).to_numpy(), return_inverse=True)
+    packed = Proteins.pack(sequences.gather(first).to_list())
+    sites = SiteBatch(packed, distinct >> 32, distinct & 0xFFFFFFFF, whole_proteins=whole_proteins)
+    rows = site_rows(aggregator, model, tasks, sites, options)
+    return rows[(site[:, None] * len(tasks) + np.arange(len(tasks))).ravel()]
 
 
 def _strings(letters: Bytes, start: Indices, stop: Indices) -> pl.Series:
