@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lysite.api import encode as encode
+    from lysite.api import explain as explain
     from lysite.api import predict as predict
+    from lysite.api import variants as variants
     from lysite.client import Client as Client
     from lysite.transformers import SiteEncoder as SiteEncoder
 
@@ -14,6 +16,8 @@ __version__ = "0.1.0"
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "predict": "lysite.api",
+    "variants": "lysite.api",
+    "explain": "lysite.api",
     "encode": "lysite.api",
     "Client": "lysite.client",
     "SiteEncoder": "lysite.transformers",

@@ -31,9 +31,7 @@ COMMANDS = (
 
 _EXTRA_OF_PACKAGE = {
     **dict.fromkeys(("sklearn", "lightgbm", "xgboost", "jax", "optax", "scipy"), "train"),
-    **dict.fromkeys(
-        ("fastapi", "uvicorn", "dbos", "bentoml", "pydantic", "pydantic_settings"), "serve"
-    ),
+    **dict.fromkeys(("fastapi", "uvicorn", "dbos", "bentoml", "pydantic", "pydantic_settings"), "serve"),
     **dict.fromkeys(("prometheus_client", "grpc_health", "opentelemetry", "psycopg"), "serve"),
 }
 

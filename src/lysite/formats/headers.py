@@ -9,11 +9,11 @@ DECOY_PREFIXES = ("rev_", "REV__", "DECOY_", "decoy_", "XXX_")
 _UNIPROT = r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})(?:-\d+)?"
 _NCBI = r"[A-Z]{2}_\d{5,}(?:\.\d+)?|[A-Z]{3}\d{5,7}\.\d+"
 _ACCESSION = re.compile(
-    rf"(?:contam_|CON__)?(?:gi\|\d+\|)?(?:(?:sp|tr|ref|gb|emb|dbj)[|:]([^|]+)|({_UNIPROT}|{_NCBI})(?:\||$))"
+    rf"(?:contam_|CON__)?(?:gi\|\d+\|)?(?:(?:sp|tr|up|ref|gb|emb|dbj)[|:]([^|]+)|({_UNIPROT}|{_NCBI})(?:\||$))"
 )
 _GENE = re.compile(r"(?:\sGN=|\[gene=|\\GName=)([^\s\]]+)")
-_ORGANISM = re.compile(r"\sOS=\s*([A-Za-z].{0,300}?)(?=\s[A-Z]{2}=|$)", re.ASCII)
-_TAXON = re.compile(r"(?:\sOX=|\\NcbiTaxId=)(\d{1,10})\b", re.ASCII)
+_ORGANISM = re.compile(r"(?:\sOS|\\TaxName)=\s*([A-Za-z].{0,300}?)(?=\s[A-Z]{2}=|\s\\|$)", re.ASCII)
+_TAXON = re.compile(r"(?:[\s\\]OX=|\\NcbiTaxId=)(\d{1,10})\b", re.ASCII)
 
 
 def is_decoy(name: str) -> bool:
@@ -35,12 +35,21 @@ def gene(header: str) -> str | None:
     return match[1] if match else None
 
 
+def organism(header: str) -> str | None:
+    match = _ORGANISM.search(header)
+    return match[1] if match else None
+
+
+def taxon(header: str) -> str | None:
+    match = _TAXON.search(header)
+    return match[1] if match else None
+
+
 def species(header: str) -> str | None:
     """The species key, from UniProt's `OS=` or else its taxon id.
 
     >>> species("sp|P13445|RPOS_ECOLI RpoS OS=Escherichia coli (strain K12) OX=83333 GN=rpoS")
     'ecoli'
     """
-    matches = (_ORGANISM.search(header), _TAXON.search(header))
-    keys = [species_key(match[1]) for match in matches if match]
+    keys = [species_key(name) for name in (organism(header), taxon(header)) if name]
     return next((key for key in keys if key in SPECIES), keys[0] if keys else None)

@@ -7,6 +7,7 @@ import polars as pl
 from lysite.formats import headers
 from lysite.formats.fasta import MAX_RESIDUES, Record, read_fasta
 from lysite.formats.results import Problem
+from lysite.formats.sniff import may_be_sequences, unrecognised
 from lysite.formats.text import Input
 
 _COLUMNS = {
@@ -19,6 +20,8 @@ class ProteinIndex:
     """By the header's first word; else by accession; else by entry name or gene."""
 
     def __init__(self, file: Input, max_residues: int = MAX_RESIDUES) -> None:
+        if not may_be_sequences(file):
+            raise unrecognised(file, "FASTA for the proteins")
         self._file_name = file.name
         self._records: list[Record] = []
         self._unusable: dict[str, str] = {}
@@ -34,6 +37,11 @@ class ProteinIndex:
             self._records.append(record)
             self._add(self._names, [record.name], len(self._records) - 1)
             self._add(self._accessions, [headers.accession(record.name)], len(self._records) - 1)
+
+    @property
+    def only_name(self) -> str | None:
+        """If there is just one protein."""
+        return self._records[0].name if len(self._records) == 1 and not self._unusable else None
 
     def look_up(self, names: pl.Series) -> pl.DataFrame:
         """A row for each name: the protein's `entry` number and what is known of it, or else a `problem`."""

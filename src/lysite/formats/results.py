@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 from msgspec import Struct, field
 
+from lysite.errors import UsageError
+
 PROBLEMS_KEPT = 20_000
 
 SITE_COLUMNS: dict[str, type[pl.DataType]] = {
@@ -75,6 +77,14 @@ class Chunk:
     proteins: pl.DataFrame | None = None
     sites: pl.DataFrame | None = None
     lines: pl.DataFrame | None = None
+
+
+def scored_sites(chunk: Chunk, format_name: str) -> pl.DataFrame:
+    """A row for each site and modification, whether the input was FASTA or a table."""
+    sites = chunk.rows if chunk.sites is None else chunk.sites
+    if not set(SITE_COLUMNS) <= set(sites.columns):
+        raise UsageError(f"{format_name} holds only the sites of `lysite predict`. Choose another format.")
+    return sites
 
 
 @dataclass(frozen=True, eq=False)

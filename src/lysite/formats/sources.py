@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -14,6 +14,7 @@ from lysite.formats.text import Source
 Given = str | os.PathLike[str] | bytes | BinaryIO | TextIO | pl.DataFrame | Mapping[str, Any] | Iterable[Any]
 
 _BARE_SEQUENCE = re.compile(r"[A-Z*_\- ]+|[a-z]{30,}")  # a short lower-case word is more likely a file name
+_SUBSTITUTION = re.compile(r"(?:^|[\s:])(?:p\.)?\(?[A-Za-z]{1,3}\d+[A-Za-z]{1,3}\)?$")
 
 
 def as_source(given: Given) -> Source:
@@ -38,6 +39,20 @@ def as_source(given: Given) -> Source:
         return given.write_csv(separator="\t").encode()
     pairs = given.items() if isinstance(given, Mapping) else map(_named, enumerate(given, 1))
     return "".join(f">{_one_line(header)}\n{_one_line(sequence)}\n" for header, sequence in pairs).encode()
+
+
+def as_variant_source(given: Given) -> Source:
+    """As `as_source`, but that a string or a list holds substitutions, and not sequences.
+
+    >>> as_variant_source(["P1 K6R", ("P2", "A3K")]), as_variant_source("P1 K6R")
+    (b'P1 K6R\\nP2 A3K\\n', b'P1 K6R')
+    """
+    if isinstance(given, str) and _SUBSTITUTION.search(given) and not os.path.exists(given):  # noqa: PTH110
+        return given.encode()
+    if isinstance(given, list | tuple | set | Iterator | pl.Series) and not isinstance(given, io.IOBase):
+        lines = (item if isinstance(item, str) else " ".join(map(str, item)) for item in given)
+        return "".join(f"{_one_line(line)}\n" for line in lines).encode()
+    return as_source(given)
 
 
 def _named(numbered: tuple[int, Any]) -> tuple[object, object]:

@@ -16,7 +16,7 @@ class Placement:
         self._placed = 0
         self._disagreeing = 0
         self._first_refusal: str | None = None
-        self._tasks = {species: self._tasks_of(species) for species in model.species}
+        self._tasks = {species: self._tasks_of(species, options.modifications) for species in model.species}
         known = sorted({task.modification for task in model.tasks})
         if lacking := [name for name in options.modifications if name not in known]:
             raise UsageError(
@@ -30,18 +30,22 @@ class Placement:
             if isinstance(refusal := self._tasks[options.species], str):
                 raise UsageError(f"{refusal[0].upper()}{refusal[1:]}.")
 
-    def tasks(self, header_species: str | None) -> tuple[Task, ...] | str:
-        """The record's tasks, or why it has none."""
+    def tasks(
+        self, header_species: str | None, reported: str | None = None, count: int = 1
+    ) -> tuple[Task, ...] | str:
+        """The tasks of `count` records, or why they have none. A table's row may report its modification."""
         species = self._options.species or header_species
         if species is None:
             found: tuple[Task, ...] | str = "its header names no species (OS=)"
         else:
             found = self._tasks.get(species) or f"the model has no species {species!r}"
+            if reported and not self._options.modifications and species in self._tasks:
+                found = self._tasks_of(species, (reported,))
         if isinstance(found, str):
             self._first_refusal = self._first_refusal or found
         else:
-            self._placed += 1
-            self._disagreeing += header_species not in (None, species)
+            self._placed += count
+            self._disagreeing += count * (header_species not in (None, species))
         return found
 
     def finish(self, report: Report) -> None:
@@ -54,9 +58,9 @@ class Placement:
                 f"Scored as {self._options.species}, though the header disagrees: {self._disagreeing:,}."
             )
 
-    def _tasks_of(self, species: str) -> tuple[Task, ...] | str:
+    def _tasks_of(self, species: str, modifications: tuple[str, ...]) -> tuple[Task, ...] | str:
         available = [task.modification for task in self._model.tasks if task.species == species]
-        wanted = self._options.modifications or available
+        wanted = modifications or available
         if lacking := [name for name in wanted if name not in available]:
             missing = Task(lacking[0], species)
             return f"the model {self._model.name} has no task for {missing}, only {', '.join(available)}"

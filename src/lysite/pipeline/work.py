@@ -9,6 +9,8 @@ from lysite.formats.results import Chunk, ModelUsed, Report
 from lysite.models.info import ModelInfo
 from lysite.pipeline.stages import Aggregator
 
+RESIDUES_AT_ONCE = 1 << 20  # of the mutated proteins in one piece
+
 
 class Work(NamedTuple):
     """The same input and options always give the same pieces, in the same order."""
@@ -33,6 +35,15 @@ def bounded(plan: Iterable[Work], model: ModelInfo, most_rows: int | None, repor
         if most_rows is not None and rows > most_rows:
             raise LimitError(f"The result would be over the limit of {most_rows:,} rows.")
         yield work
+
+
+def checked_first(plan: Iterable[Work]) -> Iterator[Work]:
+    """Plans one piece ahead, so that a short input which fails as a whole does so before any output."""
+    held: list[Work] = []
+    for work in plan:
+        yield from held
+        held = [work]
+    yield from held
 
 
 def run(plan: Iterable[Work], aggregator: Aggregator, threads: int = 1) -> Iterator[Chunk]:

@@ -11,7 +11,8 @@ from lysite.concurrency import available_cores
 from lysite.errors import InputError
 from lysite.formats.headers import accession
 from lysite.formats.results import Report
-from lysite.formats.tables.opening import not_a_table, open_table
+from lysite.formats.sniff import unrecognised
+from lysite.formats.tables.opening import open_table
 from lysite.formats.tables.page import Layout
 from lysite.formats.text import Input
 from lysite.sequences.sites import SiteBatch
@@ -40,7 +41,7 @@ _LAYOUT = Layout(
 def read_folds(file: Input) -> Folds:
     """Without a `family` column, each protein counts as a family."""
     if not (table := open_table(file, [_LAYOUT], Report())):
-        raise not_a_table(file, "a table with `protein` and `fold` columns")
+        raise unrecognised(file, "a table with `protein` and `fold` columns")
     folds: dict[str, Placement] = {}
     for page in table.pages:
         for _, name, family, fold, line in _LAYOUT.read(page).iter_rows():

@@ -41,7 +41,7 @@ def read_claims(layout: Layout, page: Page) -> pl.DataFrame:
     return (
         found.with_columns(
             protein=protein,
-            species=map_distinct(found["species"], _species),
+            species=species_keys(found["species"]),
             decoy=(pl.col("decoy") | protein.str.contains(f"^(?:{'|'.join(headers.DECOY_PREFIXES)})")),
             contaminant=pl.col("contaminant") | protein.str.contains(r"^(?:CON__|contam_|(?:sp\|)?Cont_)"),
         )
@@ -75,10 +75,14 @@ def with_modifications(sites: pl.DataFrame) -> pl.DataFrame:
     return sites.filter(pl.col("modification").is_not_null() | pl.col("label").is_null())
 
 
+def read_position(typed: pl.Expr) -> pl.Expr:
+    return typed.str.extract(_POSITION).cast(pl.Int64)
+
+
 def with_positions(sites: pl.DataFrame) -> pl.DataFrame:
     """Reads `position` as people type it, and drops those that name a residue other than lysine."""
     typed = pl.col("position")
-    number = typed.str.extract(_POSITION).cast(pl.Int64)
+    number = read_position(typed)
     problem = (
         pl.when(typed.is_null())
         .then(pl.lit("the row has no position"))
@@ -93,7 +97,7 @@ def at_offsets(sites: pl.DataFrame) -> pl.DataFrame:
     """Checks each `offset` in its `peptide`, and places it by the peptide's `start` where that is known."""
     offset = pl.col("offset")
     residue = pl.col("peptide").str.slice(offset - 1, 1)
-    start = pl.col("start").str.extract(_POSITION).cast(pl.Int64) if "start" in sites else pl.lit(None)
+    start = read_position(pl.col("start")) if "start" in sites else pl.lit(None)
     problem = (
         pl.when(offset.is_null())
         .then(pl.lit(NOT_LOCALISED))
@@ -103,6 +107,10 @@ def at_offsets(sites: pl.DataFrame) -> pl.DataFrame:
         .then(pl.format("the peptide has no lysine at {}", offset))
     )
     return sites.with_columns(position=pl.when(start > 0).then(start + offset - 1), problem=problem)
+
+
+def species_keys(names: pl.Series) -> pl.Series:
+    return map_distinct(names, _species)
 
 
 def _species(name: str) -> str | None:

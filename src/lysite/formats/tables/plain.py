@@ -53,4 +53,4 @@ def _name_columns(cells: Sequence[str]) -> Sequence[str] | None:
     return ["protein", "position"] if is_site else None
 
 
-SITES = Layout("table of sites", _matches, _read, _name_columns)
+SITES = Layout("Table of sites", _matches, _read, _name_columns)

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from lysite.errors import InputError
 from lysite.formats.tables.claims import NOT_LOCALISED, with_modifications
-from lysite.formats.tables.page import Layout, Page
+from lysite.formats.tables.page import ROWS_INSPECTED, Layout, Page
 from lysite.formats.tables.peptides import TAG, tagged_lysines, without_flanks
 from lysite.formats.tables.plain import PROTEIN, SPECIES
 
-_PEPTIDE = (
+_MODIFIED = (
     *("proforma", "proformasequence", "peptidoform", "modifiedsequence", "modifiedpeptide"),
-    *("modifiedpeptidesequence", "peptidemodifiedsequence", "peptide", "peptidesequence", "sequence"),
+    *("modifiedpeptidesequence", "peptidemodifiedsequence"),
 )
+_PEPTIDE = (*_MODIFIED, "peptide", "peptidesequence", "sequence")
 _TAGGED = re.compile(r"(?:\[[^\]]+\][-?])?[A-Z]+(?:\[[^\]]+\][-A-Z]*)+(?:/\d)?|\[[^\]]+\]-[A-Z]+")
 # Somewhere in the peptide, somewhere in a range that has a lysine, or on every lysine.
 _UNPLACED = r"^(?:\[[^\]]+\](?:\^[0-9]+)?)+\?|\([A-Z]*K[A-Z]*\)\[[^\]]+\]|<\[[^\]]+\]@[A-Z,]*K[A-Z,]*>"
@@ -23,6 +25,12 @@ def _read(page: Page) -> pl.DataFrame:
     modified = pl.col("modified")
     rows = page.select(modified=_PEPTIDE, protein=PROTEIN, species=SPECIES, start=("start", "proteinstart"))
     rows = rows.with_columns(without_flanks(modified))
+    is_first_page = len(rows) and page.lines[0] <= ROWS_INSPECTED + 1
+    if is_first_page and not (page.header.has(_MODIFIED) or rows["modified"].str.contains(r"[(\[]").any()):
+        raise InputError(
+            f"{page.file_name} has no `position` column, and its sequences mark no sites, as AK[Acetyl]R would. "
+            "To score every lysine, give the sequences as FASTA."
+        )
     unplaced = (
         rows.with_columns(label=modified.str.extract(f"({_UNPLACED})").str.extract_all(r"\[[^\]]+\]"))
         .explode("label")
@@ -31,7 +39,12 @@ def _read(page: Page) -> pl.DataFrame:
     )
     plain = modified.str.replace_all(rf"<[^>]*>|\{{[^}}]*\}}|/-?[0-9]+{TAG}?$", "")
     placed = tagged_lysines(rows.with_columns(plain.str.replace_all(r"\(([A-Z]+)\)\[", "$1-[")))
-    return pl.concat([placed, with_modifications(unplaced)], how="diagonal")
+    # Marks such as K* or acK mean what their author chose, so they must not pass for no site.
+    strange = rows.filter(plain.str.replace_all(TAG, "").str.contains(r"[a-mo-z]K|K[^A-Z_?c-]|k"))
+    strange = strange.with_columns(
+        problem=pl.lit("the peptide is not written as AK[Acetyl]R or AK[+42.0106]R is")
+    )
+    return pl.concat([placed, with_modifications(unplaced), strange], how="diagonal")
 
 
 def _name_columns(cells: Sequence[str]) -> Sequence[str] | None:
@@ -45,8 +58,8 @@ def _name_columns(cells: Sequence[str]) -> Sequence[str] | None:
 
 
 PEPTIDES = Layout(
-    "table of modified peptides",
-    lambda header: header.has(_PEPTIDE, PROTEIN) or header.has(_PEPTIDE[:5]),
+    "Table of modified peptides",
+    lambda header: header.has(_PEPTIDE, PROTEIN) or header.has(_MODIFIED),
     _read,
     _name_columns,
 )

@@ -10,9 +10,10 @@ from lysite.errors import InputError, UsageError
 from lysite.formats.modifications import ACYLATIONS, AMBIGUOUS
 from lysite.formats.protein_index import ProteinIndex
 from lysite.formats.results import Problem, Report
+from lysite.formats.sniff import unrecognised
 from lysite.formats.tables.claims import read_claims
 from lysite.formats.tables.locating import locate, refuse
-from lysite.formats.tables.opening import SITE_TABLE, not_a_table, open_site_table
+from lysite.formats.tables.opening import SITE_TABLE, open_site_table
 from lysite.formats.tables.page import Page
 from lysite.formats.text import Input
 from lysite.tasks import modification_key, species_key
@@ -39,7 +40,7 @@ def read_sites(
     Without it, a table of peptides gives only its acylations, since the rest are mostly labels and artefacts.
     """
     if not (table := open_site_table(file, report)):
-        raise not_a_table(file, SITE_TABLE)
+        raise unrecognised(file, SITE_TABLE)
     index = proteins and ProteinIndex(proteins)
     wanted = list(dict.fromkeys(map(modification_key, modifications)))
     left_out: Counter[str] = Counter()
@@ -73,9 +74,8 @@ def read_sites(
     )
     if found.is_empty():
         first = f" The first that was skipped is {report.problems[0]}." if report.problems else ""
-        raise InputError(
-            f"There are no usable lysine {' or '.join(wanted) or 'acylation'} sites in {file.name}.{first}"
-        )
+        kind = " or ".join(wanted) or "acylation"
+        raise InputError(f"There are no usable lysine {kind} sites in {file.name}.{first}")
     if species is not None:
         found = found.with_columns(species=pl.lit(species_key(species)))
     return _with_distinct_names(found)

@@ -34,7 +34,7 @@ _ERROR_TYPE = b' t="e"'
 
 def open_workbook(file: Input, layouts: Sequence[Layout], report: Report) -> Table | None:
     try:
-        book = CalamineWorkbook.from_filelike(_checked(file))
+        book = CalamineWorkbook.from_filelike(_checked(file), load_merged_cells=False)
         chosen: list[tuple[CalamineSheet, Start]] = []
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name)

@@ -26,14 +26,23 @@ FORMATS = {
     "json": Format((".json",), "application/json", "json.render"),
     "parquet": Format((".parquet", ".pq"), "application/vnd.apache.parquet", "parquet.render"),
     "html": Format((".html", ".htm"), "text/html; charset=utf-8", "html.render"),
+    "xlsx": Format(
+        (".xlsx",), "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "xlsx.render"
+    ),
+    "gff3": Format((".gff3", ".gff"), "text/plain; charset=utf-8", "gff3.render"),
+    "peff": Format((".peff",), "text/plain; charset=utf-8", "peff.render"),
+    "mztab": Format((".mztab",), "text/plain; charset=utf-8", "mztab.render"),
+    "png": Format((".png",), "image/png", "heat_map.render_png"),
+    "svg": Format((".svg",), "image/svg+xml", "heat_map.render_svg"),
 }
+_UNNAMED = FORMATS["tsv"]._replace(renderer="mztab.render_or_tsv")
 
 
 def choose_format(name: str | None, path: Path | None = None) -> Format:
-    """By name, else by the file's suffix (under any `.gz`), else TSV."""
+    """By name, else by the file's suffix (under any `.gz`), else TSV; but mzTab stays mzTab."""
     if name is None:
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else None
-        return next((found for found in FORMATS.values() if suffix in found.suffixes), FORMATS["tsv"])
+        return next((found for found in FORMATS.values() if suffix in found.suffixes), _UNNAMED)
     if name.lower() not in FORMATS:
         raise UsageError(f"There is no output format {name[:50]!r}. Choose from: {', '.join(FORMATS)}.")
     return FORMATS[name.lower()]

@@ -1,12 +1,12 @@
 """Parquet. Its index comes last, so chunks wait on disk until all have arrived."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
+from lysite.files import read_pieces
 from lysite.formats.results import Results
 
 
@@ -19,4 +19,4 @@ def render(results: Results) -> Iterator[bytes]:
         whole = Path(folder, "whole.parquet")
         pl.scan_ipc(parts, glob=False).sink_parquet(whole, row_group_size=1 << 16)
         with whole.open("rb") as stream:
-            yield from iter(partial(stream.read, 1 << 20), b"")
+            yield from read_pieces(stream)
