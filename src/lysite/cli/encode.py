@@ -47,8 +47,9 @@ def encode(
     from lysite.pipeline.options import Limits
     from lysite.pipeline.session import Resources
 
-    chosen = choose_format(format, output)
-    if chosen not in [FORMATS[name] for name in _FORMATS]:
+    suffixes = choose_format(format, output).suffixes
+    chosen = next((FORMATS[name] for name in _FORMATS if FORMATS[name].suffixes == suffixes), None)
+    if chosen is None:
         raise UsageError(f"Features can be written as {', '.join(_FORMATS)}.")
     refuse_to_overwrite(output, input, positives, negatives)
     options = EncodeOptions(

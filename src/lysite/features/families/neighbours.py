@@ -28,7 +28,7 @@ def nearest_neighbours(sites: SiteBatch, state: Arrays) -> Features:
     """Share of positives among the 2 to 128 nearest training windows."""
     known, labels = state.get("windows", np.empty(0)), state.get("labels", np.empty(0))
     if (
-        (known.dtype, labels.dtype, labels.ndim) != (np.uint8, bool, 1)
+        (known.dtype.name, labels.dtype.name, labels.ndim) != ("uint8", "bool", 1)
         or known.shape != (len(labels), sites.width)
         or known.max(initial=0) > PAD
     ):
