@@ -31,7 +31,6 @@ def explain(
     output: opt.Output = None,
     threads: opt.Threads = None,
     server: opt.Server = None,
-    server: opt.Server = None,
     database: opt.Database = None,
     profiles: opt.Profiles = None,
     max_residues: opt.MaxResidues = 100_000,

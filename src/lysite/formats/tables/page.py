@@ -127,11 +127,16 @@ class Start(NamedTuple):
 
 
 def find_header(rows: Sequence[Sequence[str]], layouts: Sequence[Layout]) -> Start | None:
+    lone = None  # a header of one word, which may only be a title
     for number, cells in enumerate(rows):
         header = Header(cells)
-        for layout in layouts:
-            if layout.matches(header):
-                return Start(layout, header, number, number + 1)
+        if layout := next((layout for layout in layouts if layout.matches(header)), None):
+            start = Start(layout, header, number, number + 1)
+            if sum(map(bool, header.keys)) > 1:
+                return start
+            lone = lone or start
+    if lone:
+        return lone
     # A header that we do not know must not be passed over, so a table without one starts at once.
     filled = (n for n, cells in enumerate(rows) if "".join(cells).strip()[:1] not in ("", "#", "`"))
     if (first := next(filled, None)) is not None:

@@ -36,25 +36,34 @@ def _matches(header: Header) -> bool:
     return _has_parts(header) or (header.has(_VARIANT) and (alone or header.has(PROTEIN)))
 
 
+def _from_parts(page: Page) -> pl.DataFrame:
+    rows = page.select(protein=PROTEIN, species=SPECIES, old=_REFERENCE, at=POSITION, new=_SUBSTITUTE)
+    at = pl.coalesce(read_position(pl.col("at")), "at")
+    return rows.with_columns(variant=pl.concat_str("old", at, "new", ignore_nulls=True))
+
+
+def _from_text(page: Page) -> pl.DataFrame:
+    """One cell may hold both the protein and the change, as HGVS and typed lists have it."""
+    rows = page.select(protein=PROTEIN, species=SPECIES, variant=_VARIANT, after=("column2", "column3"))
+    protein, variant, after = pl.col("protein"), pl.col("variant"), pl.col("after")
+    together = (
+        pl.coalesce(variant, protein).str.extract_groups(rf"^(\S+?)(?:\s*[:,]\s*|\s+|_)({_CHANGE})$").struct
+    )
+    named = pl.when(variant.is_not_null()).then(protein)
+    splits = together[0].is_not_null() & (named.is_null() | variant.str.contains(":", literal=True))
+    change = pl.when(splits).then(together[1]).otherwise(variant)
+    # In a list without a header, a second change on the line must not pass for a comment.
+    another = pl.when(after.str.contains(f"^{_CHANGE}$")).then(after)
+    return rows.filter(~pl.coalesce(protein, variant).str.starts_with("#").fill_null(False)).with_columns(
+        protein=pl.when(splits).then(pl.coalesce(named, together[0])).otherwise(protein),
+        variant=pl.concat_str(change, another, separator=" ", ignore_nulls=True),
+    )
+
+
 def _read(page: Page) -> pl.DataFrame:
     """Each `variant` with its `reference`, `position` and `substitute`, or else a `problem`."""
+    rows = _from_parts(page) if _has_parts(page.header) else _from_text(page)
     protein, variant = pl.col("protein"), pl.col("variant")
-    if _has_parts(page.header):
-        rows = page.select(protein=PROTEIN, species=SPECIES, a=_REFERENCE, at=POSITION, b=_SUBSTITUTE)
-        at = pl.coalesce(read_position(pl.col("at")), "at")
-        rows = rows.with_columns(variant=pl.concat_str("a", at, "b", ignore_nulls=True))
-    else:
-        rows = page.select(protein=PROTEIN, species=SPECIES, variant=_VARIANT)
-        # One cell may hold both, as HGVS and typed lists have it.
-        both = pl.coalesce(variant, protein)
-        together = both.str.extract_groups(rf"^(\S+?)(?:\s*[:,]\s*|\s+|_)({_CHANGE})$").struct
-        named = pl.when(variant.is_not_null()).then(protein)
-        splits = together[0].is_not_null() & (named.is_null() | variant.str.contains(":", literal=True))
-        rows = rows.filter(~pl.coalesce(protein, variant).str.starts_with("#").fill_null(False)).with_columns(
-            protein=pl.when(splits).then(pl.coalesce(named, together[0])).otherwise(protein),
-            variant=pl.when(splits).then(together[1]).otherwise(variant),
-        )
-
     reference, substitute = pl.col("reference"), pl.col("substitute")
     rows = rows.with_columns(parts=variant.str.extract_groups(_NOTATION)).unnest("parts")
     rows = rows.with_columns(substitute=pl.when(substitute == "=").then(reference).otherwise(substitute))

@@ -34,10 +34,10 @@ _ERROR_TYPE = b' t="e"'
 
 def open_workbook(file: Input, layouts: Sequence[Layout], report: Report) -> Table | None:
     try:
-        book = CalamineWorkbook.from_filelike(_checked(file), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(_checked(file))
         chosen: list[tuple[CalamineSheet, Start]] = []
         for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if not (start := find_header(list(islice(_rows(sheet), ROWS_INSPECTED)), layouts)):
                 continue
             if not chosen or _continues(chosen, name, start):

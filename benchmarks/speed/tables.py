@@ -1,0 +1,80 @@
+"""Tables and variants against FASTA, by the rate for each site scored, on one thread."""
+
+import random
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness import LYSITE, Bench, Figure, count_lysines, run_process
+from lysite.formats.fasta import Record, read_fasta
+from lysite.formats.text import open_input
+from lysite.sequences.alphabet import AMINO_ACIDS
+
+ROWS = 100_000
+VARIANTS = 10_000
+OTHER_COLUMNS = 50  # as many as DIA-NN's report has
+TASK = ["--species", "human", "--modification", "malonylation", "--threads", 1]
+
+
+def write_tables(records: list[Record], folder: Path) -> dict[str, Path]:
+    """Distinct sites in random order, which leaves the least to share between rows."""
+    chance = random.Random(0)
+    lysines = [
+        (record, at) for record in records for at, residue in enumerate(record.sequence) if residue == "K"
+    ]
+    plain = ["protein\tposition"]
+    report = ["Protein.Group\tModified.Sequence" + "".join(f"\tValue.{n}" for n in range(OTHER_COLUMNS))]
+    values = "".join(f"\t{chance.random():.6f}" for _ in range(OTHER_COLUMNS))
+    for (name, _, sequence, _), at in chance.sample(lysines, 2 * ROWS):
+        before, after = sequence[max(0, at - 8) : at + 1], sequence[at + 1 : at + 9]
+        if len(plain) <= ROWS and sequence.find(before + after) == sequence.rfind(before + after):
+            plain.append(f"{name}\t{at + 1}")
+            report.append(f"{name}\t{before}(UniMod:747){after}{values}")
+
+    variants = []
+    for name, _, sequence, _ in chance.choices(records, k=VARIANTS):
+        at = chance.choice([at for at, residue in enumerate(sequence) if residue in AMINO_ACIDS])
+        variants.append(
+            f"{name} {sequence[at]}{at + 1}{chance.choice(AMINO_ACIDS.replace(sequence[at], ''))}"
+        )
+
+    paths = {}
+    for kind, lines in {"plain": plain, "report": report, "variants": variants}.items():
+        paths[kind] = folder / f"{kind}.tsv"
+        paths[kind].write_text("\n".join(lines) + "\n")
+    return paths
+
+
+def count_scores(path: Path) -> int:
+    """A lysine near a variant is scored with and without it."""
+    header, *rows = (line.split("\t") for line in path.read_text().splitlines())
+    columns = [header.index("reference_probability"), header.index("probability")]
+    return sum(bool(row[column]) for row in rows for column in columns)
+
+
+def measure(bench: Bench) -> Iterator[Figure]:
+    fasta, output = bench.proteome("human"), bench.scratch / "scored.tsv"
+    with open_input(fasta) as file:
+        tables = write_tables(
+            [record for record in read_fasta(file) if isinstance(record, Record)], bench.scratch
+        )
+
+    def timed(*arguments: object, runs: int = 2) -> float:
+        return run_process([*LYSITE, *arguments, *TASK, "-o", output], runs).seconds
+
+    # Starting takes as long for any input, and would weigh most on the smallest.
+    start = timed("predict", bench.one_protein(), runs=3)
+    fasta_seconds, lysines = timed("predict", fasta, runs=1), count_lysines(fasta)
+
+    def compared(work: str, sites: int, seconds: float) -> Iterator[Figure]:
+        unit = "of predict's rate"
+        net = sites / (seconds - start) / (lysines / (fasta_seconds - start))
+        yield Figure(f"{work}, less start-up", net, unit, at_least=0.5)
+        yield Figure(f"{work}, whole process", sites / seconds / (lysines / fasta_seconds), unit)
+
+    for kind, work in (
+        ("plain", "100,000 rows of protein and position"),
+        ("report", "100,000 rows of DIA-NN"),
+    ):
+        yield from compared(work, ROWS, timed("predict", tables[kind], "--proteins", fasta))
+    seconds = timed("variants", tables["variants"], "--proteins", fasta)
+    yield from compared("10,000 variants", count_scores(output), seconds)
