@@ -1,15 +1,18 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from lysite.errors import InputError, SetupError
+from lysite.concurrency import Cancellation
+from lysite.errors import CancelledError, InputError, SetupError
 from lysite.evolution.source import SearchSetup
 from lysite.models.model import Model
 from lysite.models.store import ModelStore
 from lysite.pipeline.aggregator import LocalAggregator
 from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
+from lysite.training.dataset import ABSENT
 from lysite.training.engine import cross_validate, fit_ensembles, train
 from lysite.training.evaluation.metrics import auc
 from lysite.training.examples import fit_each_task
@@ -147,6 +150,22 @@ def test_pooled_members_see_every_task_at_once_and_a_companion_scores_windows(tm
     assert [(found.task, found.windows_only) for found in held_out] == expected
     assert len(bundle.manifest.feature_sets) == 1
     assert all(spec.metrics["within_protein_auc"] > 0.95 for spec in bundle.manifest.predictors)
+
+
+def test_a_protein_of_another_task_is_in_training_only_where_tasks_are_pooled(tmp_path):
+    dataset = motif_dataset((ACETYLATION, MALONYLATION))
+    first = dataset.sites.protein == 0
+    dataset.labels[first, 0] = ABSENT
+    for recipe in (PLAIN, POOLED):
+        scores = scores_of(train(dataset, recipe).bundle, ACETYLATION, dataset.sites.take(first), tmp_path)
+        assert scores.in_training.all() == recipe.pooled
+
+
+def test_a_cancelled_run_stops_while_a_job_is_still_working():
+    cancellation, released = Cancellation(), threading.Event()
+    with cancellation.active(), pytest.raises(CancelledError):
+        Run().map("waiting", lambda _: (cancellation.cancel(), released.wait(120)), [1])
+    released.set()
 
 
 def test_held_out_calls_keep_to_their_specificity():

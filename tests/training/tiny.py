@@ -112,3 +112,16 @@ def tiny_kmal_sp(setup=None):
     return train(
         dataset, replace(recipe, combiner=every_member), Run(threads=1), BlosumProfiles(setup)
     ).bundle
+
+
+def shrunk_default(trees=10):
+    """The default recipe, without its companion for windows, and with few trees."""
+    recipe = find_recipe("default")
+
+    def with_few_trees(member):
+        stages = {"shared", "own"} & member.parameters.keys()
+        return member.with_parameters(
+            {stage: {**member.parameters[stage], "trees": trees} for stage in stages}
+        )
+
+    return replace(recipe, members=tuple(map(with_few_trees, recipe.members)), windows=None)

@@ -45,6 +45,7 @@ def reproduce(
 ) -> None:
     """Train a paper's method on its own data, and report our figures beside the published ones."""
     from lysite.cli.training_progress import training_progress
+    from lysite.cli.training_run import cancelled_on_exit
     from lysite.concurrency import available_cores
     from lysite.training.recipes import find_recipe
     from lysite.training.reproduce.context import read_context
@@ -62,7 +63,7 @@ def reproduce(
         )
         output.mkdir(parents=True, exist_ok=True)
         files = read_copy(found, data) if data else download(found, output / "data")
-        with training_progress() as report:
+        with cancelled_on_exit(), training_progress() as report:
             run = Run(seed, threads, output / "checkpoints", report)
             run_experiment(found, recipe, chosen, files, context, run, output)
     say(f"Wrote {write_report(output)}.")

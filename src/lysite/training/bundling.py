@@ -7,7 +7,7 @@ import numpy as np
 from lysite.arrays import Arrays
 from lysite.features.feature_set import FeatureSet
 from lysite.models.bundle import Bundle, BundleBuilder
-from lysite.models.manifest import MemberSpec, PredictorSpec, Provenance, StackerSpec
+from lysite.models.manifest import MemberSpec, Part, PredictorSpec, Provenance, StackerSpec
 from lysite.training.calibration import fit_calibration
 from lysite.training.dataset import Dataset
 from lysite.training.ensemble import Ensemble
@@ -16,20 +16,18 @@ from lysite.training.held_out import calibration_rows, natural_rows
 
 def build_bundle(ensembles: Sequence[Ensemble], provenance: Provenance) -> Bundle:
     builder = BundleBuilder()
-    predictors = [
-        _add_predictor(builder, ensemble, task)
-        for ensemble in ensembles
-        for task in range(len(ensemble.held_out))
-    ]
+    predictors = []
+    for ensemble in ensembles:
+        # Pooled members learn from every task, so each task's predictor has seen all of the proteins.
+        trained_on = builder.add_arrays(_fingerprints(ensemble.dataset, ensemble.members.features))
+        tasks = range(len(ensemble.held_out))
+        predictors += [_add_predictor(builder, ensemble, task, trained_on) for task in tasks]
     return builder.build(provenance.recipe, provenance, predictors)
 
 
-def _add_predictor(builder: BundleBuilder, ensemble: Ensemble, task: int) -> PredictorSpec:
-    held_out, combiner, features = (
-        ensemble.held_out[task],
-        ensemble.combiners[task],
-        ensemble.members.features,
-    )
+def _add_predictor(builder: BundleBuilder, ensemble: Ensemble, task: int, trained_on: Part) -> PredictorSpec:
+    held_out, combiner = ensemble.held_out[task], ensemble.combiners[task]
+    features = ensemble.members.features
     members = [
         MemberSpec(
             fitted.member.kind,
@@ -54,7 +52,7 @@ def _add_predictor(builder: BundleBuilder, ensemble: Ensemble, task: int) -> Pre
         stacker=stacker,
         calibration=builder.add_arrays(vars(calibration)),
         calibrated_on="proteins" if natural_rows(held_out.dataset).any() else "sample",
-        trained_on=builder.add_arrays(_fingerprints(held_out.dataset, features)),
+        trained_on=trained_on,
         windows_only=held_out.windows_only,
         metrics=held_out.metrics(),
     )

@@ -22,6 +22,7 @@ class Ensemble:
     """What the final round fitted, and how the other rounds did. The lists go by task."""
 
     recipe: Recipe
+    dataset: Dataset
     members: FittedMembers
     combiners: list[Combiner]
     held_out: list[HeldOut]
@@ -35,7 +36,7 @@ def training_sample(dataset: Dataset, recipe: Recipe, seed: int) -> Dataset:
 
 def fit_ensemble(dataset: Dataset, recipe: Recipe, run: Run, windows_only: bool) -> Ensemble:
     members, combiners, held_out = _fit_rounds(dataset, recipe, run, windows_only, final=True)
-    return Ensemble(recipe, members[FINAL], combiners[FINAL], held_out)
+    return Ensemble(recipe, dataset, members[FINAL], combiners[FINAL], held_out)
 
 
 def hold_out_ensemble(dataset: Dataset, recipe: Recipe, run: Run, windows_only: bool) -> list[HeldOut]:

@@ -3,20 +3,21 @@
 import dataclasses
 import hashlib
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lysite.arrays import Arrays
-from lysite.concurrency import available_cores, current_cancellation, submit
+from lysite.concurrency import LONGEST_WAIT, available_cores, current_cancellation, submit
 from lysite.errors import OutputError
 from lysite.files import whole_file
 
@@ -49,9 +50,8 @@ class Run:
         try:
             with threadpool_limits(1):
                 futures = [submit(executor, function, item) for item in items]
-                for done, future in enumerate(as_completed(futures), start=1):
+                for done, future in enumerate(_as_completed(futures), start=1):
                     future.result()
-                    current_cancellation().check()
                     self.progress(step, done, len(items))
         finally:
             executor.shutdown(wait=False, cancel_futures=True)
@@ -77,6 +77,19 @@ class Run:
         with whole_file(path) as output:
             np.savez(output, allow_pickle=False, **arrays)
         return arrays
+
+
+def _as_completed(futures: "Sequence[Future[Result]]") -> "Iterator[Future[Result]]":
+    """Unlike the standard library's, it notices Ctrl-C and cancellation while it waits."""
+    finished: SimpleQueue[Future[Result]] = SimpleQueue()
+    for future in futures:
+        future.add_done_callback(finished.put)
+    left = len(futures)
+    while left:
+        current_cancellation().check()
+        with suppress(Empty):
+            yield finished.get(timeout=LONGEST_WAIT)
+            left -= 1
 
 
 @cache

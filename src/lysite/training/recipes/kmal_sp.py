@@ -70,7 +70,8 @@ QUICK = replace(
             grid={"num_leaves": (7, 15)},
             while_searching={"n_estimators": 100, "learning_rate": 0.08},
         ),
-        Member("knn", grid={"n_neighbors": (10, 25, 50, 100)}),
+        # Every row that it keeps costs time at every site scored.
+        Member("knn", grid={"n_neighbors": (10, 25, 50, 100)}, most_rows=3000),
         Member("logistic", grid={"C": (0.01, 0.1, 1.0)}),
     ),
 )

@@ -18,6 +18,7 @@ from lysite.formats.tables.sites import read_sites
 from lysite.formats.text import open_input
 from lysite.training.folds import Folds, read_folds
 from lysite.training.labelling import LabelledWindow
+from lysite.training.profiles import required_source
 from lysite.training.recipes import find_recipe
 from lysite.training.reproduce.papers import Paper
 
@@ -62,7 +63,7 @@ def read_context(
         _read_proteins(proteins) if proteins else None,
         _read_known_sites(sites, proteins, paper.modification) if sites and proteins else frozenset(),
         placements,
-        open_profiles(database, profiles, threads) if features.needs_profiles else None,
+        required_source(open_profiles(database, profiles, threads)) if features.needs_profiles else None,
     )
 
 
