@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from lysite.formats.results import Chunk, Results
+from lysite.formats.results import SITE_COLUMNS, Chunk, Results
 
 VIEWER = Path(__file__).parent / "viewer"
 
@@ -52,8 +52,14 @@ def _allow(inline: str) -> str:
 
 def _contents(chunk: Chunk) -> dict[str, object]:
     frames = {"table": chunk.rows}
-    if chunk.proteins is not None:
-        frames["proteins"] = chunk.proteins.select(
+    proteins = chunk.proteins
+    if chunk.sites is not None:
+        sites = chunk.sites.drop_nulls("sequence").sort("protein", "sequence")
+        frames["sites"] = sites.select(*SITE_COLUMNS)
+        by_protein = sites.group_by("protein", "sequence", maintain_order=True)
+        proteins = by_protein.agg(pl.col("header").fill_null(pl.col("protein")).first(), rows=pl.len())
+    if proteins is not None:
+        frames["proteins"] = proteins.select(
             "protein", "header", "rows", length=pl.col("sequence").str.len_bytes()
         )
     return {name: {"columns": frame.columns, "rows": frame.rows()} for name, frame in frames.items()}

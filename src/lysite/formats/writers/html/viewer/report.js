@@ -19,22 +19,33 @@ function sortedRows(rows, { sort, descending }) {
   return keyed.map(([, row]) => row).concat(rows.filter((row) => row[sort] == null));
 }
 
+// A FASTA record lies in one chunk. A table may name a protein, and a site, many times and anywhere.
+function proteinsOf(chunks) {
+  const proteins = new Map();
+  for (const chunk of chunks.filter((chunk) => chunk.proteins)) {
+    const sites = chunk.sites ? asObjects(chunk.sites) : chunk.table;
+    let start = 0;
+    for (const protein of asObjects(chunk.proteins)) {
+      const key = chunk.sites ? `${protein.protein} ${protein.length}` : protein;
+      if (!proteins.has(key)) proteins.set(key, { ...protein, sites: new Map() });
+      for (const site of sites.slice(start, (start += protein.rows))) {
+        proteins.get(key).sites.set(`${site.position} ${site.modification}`, site);
+      }
+    }
+  }
+  return [...proteins.values()].map((protein) => {
+    const sites = [...protein.sites.values()].sort((a, b) => a.position - b.position);
+    return { ...protein, sites, call_count: sites.filter((site) => site.call).length };
+  });
+}
+
 function memorySource(chunks) {
   const columns = chunks[0].table.columns;
   const searched = columns.filter((name) => /^(lysite_)?(protein|accession|gene|modification|peptide|variant)$/.test(name));
   const isCalled = (row) => String(row.lysite_call ?? row.call).includes("true");
-  const allRows = [];
-  const allProteins = [];
-  for (const chunk of chunks) {
-    const rows = asObjects(chunk.table);
-    const sites = chunk.sites ? asObjects(chunk.sites) : rows;
-    for (const row of rows) allRows.push(row);
-    let start = 0;
-    for (const protein of chunk.proteins ? asObjects(chunk.proteins) : []) {
-      const own = sites.slice(start, (start += protein.rows));
-      allProteins.push({ ...protein, sites: own, call_count: own.filter((site) => site.call).length });
-    }
-  }
+  for (const chunk of chunks) chunk.table = asObjects(chunk.table);
+  const allRows = chunks.flatMap((chunk) => chunk.table);
+  const allProteins = proteinsOf(chunks);
   let last = {};
   return {
     rows(query) {
