@@ -33,15 +33,19 @@ def progress(title: str) -> Iterator[Advance]:
         return
     from rich import progress as bars
     from rich.console import Console
+    from rich.table import Column
 
-    detail_column = bars.TextColumn("{task.fields[detail]}", markup=False)
+    rest_of_line = Column(ratio=1, no_wrap=True)  # a long detail is cut short, and the bar keeps its room
+    detail_column = bars.TextColumn("{task.fields[detail]}", markup=False, table_column=rest_of_line)
     columns = (
         bars.TextColumn(title, markup=False),
-        bars.BarColumn(),
+        bars.BarColumn(20),
         bars.TimeElapsedColumn(),
         detail_column,
     )
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with bars.Progress(
+        *columns, console=Console(stderr=True), expand=True, transient=True, redirect_stdout=False
+    ) as bar:
         task = bar.add_task(title, total=None, detail="")
         yield lambda fraction, detail: bar.update(
             task, total=None if fraction is None else 1, completed=fraction, detail=detail

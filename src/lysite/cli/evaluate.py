@@ -56,7 +56,7 @@ def evaluate(
         from lysite.training.engine import cross_validate
 
         chosen, source = steps.prepare_recipe(str(recipe), search, resources)
-        dataset = steps.split_into_folds(table, folds, seed)
+        dataset = steps.split_into_folds(table, folds, seed, threads)
         with steps.resumable_run(dataset, chosen, seed, threads, checkpoints) as run:
             held_out = cross_validate(dataset, chosen, run, source)
         evaluation = steps.judge_held_out(held_out, chosen, options, seed)

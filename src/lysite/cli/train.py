@@ -53,7 +53,7 @@ def train(
     steps.check_outputs(output, report or (), (sites, proteins, folds))
     options, notes = Options(species, tuple(modification or ())), ConsoleReport()
     chosen, source = steps.prepare_recipe(recipe, search, Resources(threads, database, profiles))
-    dataset = steps.split_into_folds(read_site_table(sites, proteins, options, notes), folds, seed)
+    dataset = steps.split_into_folds(read_site_table(sites, proteins, options, notes), folds, seed, threads)
 
     with steps.resumable_run(dataset, chosen, seed, threads, checkpoints) as run:
         bundle, held_out = engine.train(dataset, chosen, run, source)

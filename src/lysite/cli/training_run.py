@@ -56,22 +56,21 @@ def prepare_recipe(name: str, search: str, resources: Resources) -> tuple["Recip
 
     recipe = find_recipe(name, search)
     for member in recipe.members:
-        if member.kind in learners.LEARNERS:  # the others come with the recipe's own trainers
-            learners.learner(member.kind)
+        learners.learner(member.kind)
     if not FeatureSet.of(recipe.encodings, recipe.width).needs_profiles:
         return recipe, None
     source = open_profiles(resources.database, resources.profiles, resources.thread_count())
     return recipe, required_source(source)
 
 
-def split_into_folds(table: SiteTable, folds: Path | None, seed: int) -> Dataset:
+def split_into_folds(table: SiteTable, folds: Path | None, seed: int, threads: int | None) -> Dataset:
     from lysite.training.engine import FEWEST_SITES
 
     table = table.without_small_tasks(FEWEST_SITES)
     if folds is None and table.proteins:
         say(f"Finding families among {table.rows['protein'].n_unique():,} proteins")
     with progress("Making folds"):
-        return table.in_folds(folds, seed)
+        return table.in_folds(folds, seed, threads)
 
 
 @contextmanager

@@ -68,12 +68,17 @@ def place_sites(
     labels: Labels,
     folds: Folds | None,
     seed: int,
+    threads: int | None = None,
 ) -> tuple[Indices, Indices]:
     """Each site's family and fold. Bare windows go with their protein's name."""
     names = [name if name in (folds or ()) else _key(name) for name in names]
     sequences = {names[index]: sites.proteins[index] for index in np.unique(sites.protein[whole]).tolist()}
     if folds is None:
-        found = find_families(list(sequences.values()), available_cores()).tolist() if sequences else []
+        found = (
+            find_families(list(sequences.values()), threads or available_cores()).tolist()
+            if sequences
+            else []
+        )
         folds = {name: Placement(str(family), -1) for name, family in zip(sequences, found, strict=True)}
     elif missing := sorted(sequences.keys() - folds.keys()):
         raise InputError(f"The folds table lacks {len(missing):,} of the proteins, such as {missing[0]}.")

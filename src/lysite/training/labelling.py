@@ -39,7 +39,11 @@ class LabelledWindow(NamedTuple):
 
 
 def label_lysines(
-    rows: Iterable[Site], proteins: Mapping[str, str], folds: Folds | None = None, seed: int = 0
+    rows: Iterable[Site],
+    proteins: Mapping[str, str],
+    folds: Folds | None = None,
+    seed: int = 0,
+    threads: int | None = None,
 ) -> tuple[Dataset, list[Problem]]:
     """For each task, every lysine of the proteins that have a site of it. Those not listed are negatives.
 
@@ -72,7 +76,7 @@ def label_lysines(
         labels[np.isin(sites.protein, protein), column] = 0
         labels[np.searchsorted(sites.index, sites.proteins.offsets[protein] + position), column] = 1
     everywhere = np.ones(len(sites), bool)
-    family, fold = place_sites(sites, names, everywhere, labels, folds, seed)
+    family, fold = place_sites(sites, names, everywhere, labels, folds, seed, threads)
     return Dataset(sites, tuple(names), tuple(tasks), labels, family, fold, everywhere, everywhere), problems
 
 
@@ -113,6 +117,7 @@ def label_windows(
     folds: Folds | None = None,
     seed: int = 0,
     known_sites: Iterable[tuple[str, int]] = (),
+    threads: int | None = None,
 ) -> tuple[Dataset, list[Problem]]:
     """Train on just these windows. With `proteins`, their other lysines come along to calibrate on.
 
@@ -133,7 +138,7 @@ def label_windows(
     for site in np.flatnonzero(~trainable):
         modified[site] = (located.names[protein[site]], sites.position[site] + 1) in known
     labels = modified.astype(np.int8)[:, None]
-    family, fold = place_sites(sites, located.names, whole, labels, folds, seed)
+    family, fold = place_sites(sites, located.names, whole, labels, folds, seed, threads)
     dataset = Dataset(sites, tuple(located.names), (task,), labels, family, fold, trainable, whole)
     return dataset, located.problems
 

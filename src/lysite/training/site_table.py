@@ -8,7 +8,6 @@ from typing import NamedTuple
 import polars as pl
 
 from lysite.errors import InputError, UsageError
-from lysite.formats.headers import accession
 from lysite.formats.results import Problem, Report
 from lysite.formats.tables.sites import read_sites
 from lysite.formats.text import open_input
@@ -49,37 +48,32 @@ class SiteTable(NamedTuple):
             )
         return self._replace(rows=self.rows.join(small, _TASK, "anti", maintain_order="left"))
 
-    def in_folds(self, folds: Path | None, seed: int) -> Dataset:
+    def in_folds(self, folds: Path | None, seed: int, threads: int | None = None) -> Dataset:
         """Those of a table or, without one, of the families that a search finds."""
         if folds is None:
-            return self._label(None, seed)
+            return self._label(None, seed, threads)
         with open_input(folds, "the folds") as file:
-            given = read_folds(file)
-        by_accession = {name: given.get(accession(name) or name) for name in self._names()}
-        return self._label({name: place for name, place in by_accession.items() if place} | dict(given), seed)
+            return self._label(read_folds(file), seed, threads)
 
     def unsplit(self) -> Dataset:
         """With each protein as a family of its own, which needs no search."""
-        return self._label({name: Placement(name, 0) for name in self._names()}, seed=0)
+        return self._label({name: Placement(name, 0) for name in self.rows["protein"]}, seed=0, threads=1)
 
-    def _names(self) -> list[str]:
-        return self.rows["protein"].unique().to_list()
-
-    def _label(self, folds: Folds | None, seed: int) -> Dataset:
+    def _label(self, folds: Folds | None, seed: int, threads: int | None) -> Dataset:
         if "modified" in self.rows:
-            return self._label_windows(folds, seed)
+            return self._label_windows(folds, seed, threads)
         if not self.proteins:
             raise UsageError(
                 "The table has no whole proteins, whose other lysines are the negatives. Name their FASTA "
                 "file with --proteins."
             )
         sites = map(Site._make, self.rows.select(Site._fields).iter_rows())
-        dataset, problems = label_lysines(sites, self.proteins, folds, seed)
+        dataset, problems = label_lysines(sites, self.proteins, folds, seed, threads)
         for problem in problems:
             self.report.skip(problem)
         return dataset
 
-    def _label_windows(self, folds: Folds | None, seed: int) -> Dataset:
+    def _label_windows(self, folds: Folds | None, seed: int, threads: int | None) -> Dataset:
         task, *others = (Task(*names) for names in self.rows.select(_TASK).unique().sort(_TASK).iter_rows())
         if others:
             raise InputError(
@@ -95,7 +89,7 @@ class SiteTable(NamedTuple):
         if rows["window"].has_nulls():
             raise UsageError("The table needs a window for each row, or the FASTA file with --proteins.")
         windows = list(map(LabelledWindow._make, rows.select(LabelledWindow._fields).iter_rows()))
-        dataset, bare = label_windows(windows, task, self.proteins or None, folds, seed)
+        dataset, bare = label_windows(windows, task, self.proteins or None, folds, seed, threads=threads)
         if bare:
             log.warning("Rows that have only their window, and no protein: %d.", len(bare))
         return dataset
@@ -123,12 +117,12 @@ def _with_species(rows: pl.DataFrame, wanted: str | None, report: Report) -> pl.
     if rows.select(is_wanted.any()).item():
         rows = rows.filter(is_wanted.fill_null(True))
         if len(others):
-            log.warning("Rows left out for being of another species than %s: %d.", wanted, len(others))
+            log.warning("Rows left out for being of another species than %s: %s.", wanted, f"{len(others):,}")
     elif len(others):
         named = others["species"].value_counts().sort("count", "species", descending=True)["species"]
         if len(named) > 1:
             raise UsageError(f"No row is of {wanted}. The commonest species are: {', '.join(named[:8])}.")
-        log.warning("Rows that name %s but count as %s: %d.", named[0], wanted, len(others))
+        log.warning("Rows that name %s but count as %s: %s.", named[0], wanted, f"{len(others):,}")
     return rows.with_columns(species=pl.lit(wanted))
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from lysite.training.evaluation import metrics
-from lysite.training.evaluation.bootstrap import interval
+from lysite.training.evaluation.bootstrap import calibration_interval, interval
 
 ROWS = st.lists(st.tuples(st.booleans(), st.integers(0, 8), st.integers(0, 3)), min_size=2, max_size=40)
 
@@ -81,6 +81,15 @@ def test_intervals_equal_those_of_copying_whole_groups(scored, metric):
     expected = np.percentile([metric(labels[rows], scores[rows]) for rows in samples], [2.5, 97.5])
     found = interval(metric, labels, scores, groups, resamples=50, seed=3)
     np.testing.assert_allclose(found, [metric(labels, scores), *expected])
+
+
+@pytest.mark.parametrize("true_error", [0, 0.1])
+def test_the_calibration_interval_holds_the_true_error(true_error):
+    random = np.random.default_rng(1)
+    probabilities = random.uniform(0, 0.8, 20_000)
+    labels = random.random(20_000) < probabilities + true_error
+    _, low, high = calibration_interval(labels, probabilities, np.arange(20_000) // 20)
+    assert true_error - 0.03 < low <= true_error < high < true_error + 0.03
 
 
 def test_copies_within_a_group_do_not_narrow_an_interval(scored):

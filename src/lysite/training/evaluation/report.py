@@ -14,7 +14,7 @@ import polars as pl
 from lysite.errors import UsageError
 from lysite.pipeline.options import Options
 from lysite.training.evaluation import metrics
-from lysite.training.evaluation.bootstrap import RESAMPLES, Estimate, interval
+from lysite.training.evaluation.bootstrap import RESAMPLES, Estimate, calibration_interval, interval
 from lysite.training.evaluation.predictions import Predictions
 
 COLUMNS = ("modification", "species", "predictor", "metric", "value", "low", "high")
@@ -104,7 +104,7 @@ def _judge(rows: Predictions, seed: int) -> TaskReport:
         "sensitivity": estimate(metrics.sensitivity, values=rows.called),
         "specificity": estimate(metrics.specificity, values=rows.called),
         "brier": estimate(metrics.brier, values=probability),
-        "calibration_error": estimate(metrics.calibration_error, values=probability),
+        "calibration_error": calibration_interval(modified, probability, rows.family, seed),
     }
     counts = {
         "proteins": len(np.unique(rows.protein)),

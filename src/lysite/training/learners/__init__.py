@@ -3,12 +3,14 @@
 Parameters have each library's scikit-learn names. A seed gives the same model whatever the number of threads.
 """
 
+import importlib
+import re
 from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
 from lysite.arrays import Arrays, Flags, Matrix
-from lysite.training.libraries import import_library
+from lysite.errors import SetupError
 
 Parameters = Mapping[str, Any]
 
@@ -47,4 +49,12 @@ def export(kind: str, model: Any) -> Arrays:
 
 def learner(kind: str) -> ModuleType:
     """The module that fits this kind, with its library loaded."""
-    return import_library(f"{__name__}.{LEARNERS[kind]}")
+    try:
+        return importlib.import_module(f"{__name__}.{LEARNERS[kind]}")
+    except (OSError, ValueError) as error:  # LightGBM raises the first, and XGBoost the second
+        if not re.search(r"libg?omp[.-]", str(error)):
+            raise
+        raise SetupError(
+            "Training needs the OpenMP runtime. Install it with `apt install libgomp1`, "
+            "`dnf install libgomp` or `brew install libomp`."
+        ) from error
