@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 import lysite
 from lysite.remote.keys import digest, new_key
+from lysite_services.gateway.web import STATIC
 from tests.support import EXAMPLE_PROTEINS, cli, random_protein
 from tests.system.cluster import Cluster
 
@@ -105,7 +106,7 @@ def test_by_keyboard_on_a_phone_through_to_an_explanation(form):
     form.keyboard.press("Enter")
     tab_to(".track-area")
     form.keyboard.press("Home")
-    first = lysite.predict(EXAMPLE_PROTEINS).row(0, named=True)
+    first = lysite.predict(STATIC / "example.fasta").row(0, named=True)
     expect(form.locator(".site-detail").first).to_contain_text(
         f"K{first['position']} {first['modification']}"
     )

@@ -86,9 +86,11 @@ export async function showJob(id) {
   let job = await get(path);
   showStatus(job);
   part("job-title").focus();
-  part("job-notes").replaceChildren(reportNotes({ ...job, skipped: job.counts.skipped }));
+  const showNotes = (notes) => part("job-notes").replaceChildren(reportNotes({ ...job, notes, skipped: job.counts.skipped }));
+  showNotes([]);
   job = await waitForEnd(path, job);
   if (job.state !== "succeeded") return;
+  showNotes(job.notes);
   showDownloads(job, path);
   const source = {
     rows: (query) => get(`${path}/results`, query),
