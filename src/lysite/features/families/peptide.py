@@ -15,7 +15,7 @@ from lysite.features.chemistry import ACIDIC, BASIC, LENGTH, MASS, RETENTION, an
 from lysite.features.columns import Features
 from lysite.features.measures import Measure, Measures, side_by_side, to_bytes
 from lysite.features.registry import encoding
-from lysite.sequences.alphabet import AMINO_ACIDS, PAD
+from lysite.sequences.alphabet import AMINO_ACIDS, PAD, PADDING
 from lysite.sequences.digestion import tryptic_peptides
 from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
@@ -52,9 +52,10 @@ class Digest:
 
 
 def _digest_windows(sites: SiteBatch) -> Digest:
-    each = np.arange(len(sites) + 1)
-    windows = Proteins(sites.window_letters.ravel(), each * sites.width)
-    return Digest(SiteBatch(windows, each[:-1], np.full(len(sites), sites.width // 2), whole_proteins=False))
+    """Each window, without its padding, stands in for its protein."""
+    is_residue = sites.window_letters != ord(PADDING)
+    fragments = Proteins(sites.window_letters[is_residue], np.append(0, is_residue.sum(axis=1).cumsum()))
+    return Digest(SiteBatch(fragments, np.arange(len(sites)), is_residue[:, : sites.width // 2].sum(axis=1)))
 
 
 def _once_for_each_batch(digest: Callable[[SiteBatch], Digest]) -> Callable[[SiteBatch], Digest]:

@@ -35,12 +35,26 @@ _LEADER = Measures(
         **{group: Measure(any_of(group)) for group in ("DE", "R", "K", "ALS")},
     }
 )
+# Abundant proteins favour small, cheap residues. Trees cannot easily add up the single shares themselves.
+_ECONOMY = Measures(
+    {
+        "mean_mass": Measure(MASS, 95, 125, per=LENGTH),
+        **{group: Measure(any_of(group), 0, 0.5, per=LENGTH) for group in ("AGV", "CFHWY", "PQS", "DE")},
+    }
+)
 _PEPTIDE = Measures({"mass": Measure(MASS), "retention": Measure(RETENTION)})
 
 
 @encoding(
     "Protein",
-    columns=[*_WHOLE.names, *_LEADER.labels("leader"), "second_residue_mass", "membrane_span", "log_length"],
+    columns=[
+        *_WHOLE.names,
+        *_LEADER.labels("leader"),
+        "second_residue_mass",
+        "membrane_span",
+        "log_length",
+        *_ECONOMY.names,
+    ],
     needs="protein",
 )
 def protein(sites: SiteBatch) -> Features:
@@ -55,6 +69,7 @@ def protein(sites: SiteBatch) -> Features:
         to_bytes(MASS[second]),
         to_bytes(_most_hydrophobic_span(sites.proteins), 0, 65),
         to_bytes(np.log1p(lengths), 3.5, 9),
+        _ECONOMY(codes, start, stop),
     )
     return by_protein.T.take(sites.protein, axis=1).T
 

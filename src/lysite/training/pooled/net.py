@@ -36,7 +36,7 @@ def fit_weights(
     features = np.ascontiguousarray(examples.features)
     reading = _plan_reading(features, examples.columns, shape, parameters)
     weights = net.initial_weights(shape, len(reading.gain), rows.traits.shape[1], random)
-    dropout = _draw_dropout(reading, examples.columns, shape, parameters["dropout"], random)
+    dropout = _draw_dropout(reading, examples.columns, shape, parameters, random)
 
     epoch_rows = len(rows.sample(random))
     size = max((s for s in _BATCH_SIZES if s * _FEWEST_STEPS_IN_EPOCH <= epoch_rows), default=_BATCH_SIZES[0])
@@ -88,7 +88,7 @@ def _draw_dropout(
     reading: net.Reading,
     columns: Sequence[str],
     shape: net.Architecture,
-    rates: Parameters,
+    parameters: Parameters,
     random: np.random.Generator,
 ) -> net.Dropout:
     """A protein's own columns are dropped most: they let a net learn the training proteins by heart."""
@@ -96,7 +96,8 @@ def _draw_dropout(
     def draw(rate: float | Floats, width: int) -> Floats:
         return ((random.random((_DROPOUT_ROWS, width)) >= rate) / (1 - rate)).astype(np.float32)
 
-    of_protein = _matching(columns, ["Protein.*"])[reading.numbers]
+    rates = parameters["dropout"]
+    of_protein = _matching(columns, parameters["columns"]["protein"])[reading.numbers]
     return net.Dropout(
         draw(rates["residues"], len(reading.window) + len(reading.letters)),
         draw(np.where(of_protein, rates["protein"], rates["numbers"]), len(reading.numbers)),

@@ -14,28 +14,18 @@ _BOOSTING = {**_POOLING, "negative_share": 0.4, "fewest_negatives": 8000, "ample
 
 # Random thresholds give smooth curves, and errors unlike those of XGBoost's best thresholds.
 _RANDOM_SPLITS = {"extra_trees": True, "feature_fraction": 0.2, "max_bin": 31}
+_SHARED_RANDOM = {**_RANDOM_SPLITS, "num_leaves": 20, "min_data_in_leaf": 60, "lambda_l2": 30}
+_OWN_RANDOM = {**_RANDOM_SPLITS, "num_leaves": 8, "min_data_in_leaf": 20, "lambda_l2": 20}
 _BEST_SPLITS = {"colsample_bytree": 0.15, "subsample": 0.7, "max_bin": 32}
+_SHARED_BEST = {**_BEST_SPLITS, "max_depth": 4, "min_child_weight": 8, "lambda": 30}
+_OWN_BEST = {**_BEST_SPLITS, "max_depth": 3, "min_child_weight": 2, "lambda": 20}
 
 _LIGHTGBM = Member(
     "lightgbm",
     {
         **_BOOSTING,
-        "shared": {
-            **_RANDOM_SPLITS,
-            "trees": 400,
-            "num_leaves": 20,
-            "learning_rate": 0.08,
-            "min_data_in_leaf": 60,
-            "lambda_l2": 30,
-        },
-        "own": {
-            **_RANDOM_SPLITS,
-            "trees": 500,
-            "num_leaves": 8,
-            "learning_rate": 0.045,
-            "min_data_in_leaf": 20,
-            "lambda_l2": 20,
-        },
+        "shared": {**_SHARED_RANDOM, "trees": 450, "learning_rate": 0.075},
+        "own": {**_OWN_RANDOM, "trees": 550, "learning_rate": 0.045},
     },
     trainer=boost_pooled,
 )
@@ -44,27 +34,13 @@ _XGBOOST = Member(
     "xgboost",
     {
         **_BOOSTING,
-        "shared": {
-            **_BEST_SPLITS,
-            "trees": 200,
-            "max_depth": 4,
-            "eta": 0.1,
-            "min_child_weight": 8,
-            "lambda": 30,
-        },
-        "own": {
-            **_BEST_SPLITS,
-            "trees": 300,
-            "max_depth": 3,
-            "eta": 0.045,
-            "min_child_weight": 2,
-            "lambda": 20,
-        },
+        "shared": {**_SHARED_BEST, "trees": 220, "learning_rate": 0.1},
+        "own": {**_OWN_BEST, "trees": 330, "learning_rate": 0.045},
     },
     trainer=boost_pooled,
 )
 
-_ARCHITECTURE = {"depth": 8, "near": 8, "span": 5, "filters": 16, "motif_near": 5, "first": 128, "second": 64}
+_ARCHITECTURE = {"depth": 8, "near": 8, "span": 5, "filters": 16, "motif_near": 5, "first": 96, "second": 48}
 _NET = Member(
     "net",
     {
@@ -76,11 +52,12 @@ _NET = Member(
             "bounds": ["*Cuts.usual.before", "*Cuts.usual.after"],
             "letters": ["*CutResidues.*"],
             "bent": ["*Cuts.*", "*Visibility.usual.*", "*Peptide.mean_retention"],
+            "protein": ["Protein.*"],
             "unread": ["Properties.*"],
         },
         "architecture": _ARCHITECTURE,
-        "prior": {"residues": 0.06, "motifs": 0.03, "numbers": 0.035},
-        "dropout": {"residues": 0.2, "numbers": 0.15, "protein": 0.4, "hidden": 0.3},
+        "prior": {"residues": 0.08, "motifs": 0.03, "numbers": 0.035},
+        "dropout": {"residues": 0.2, "numbers": 0.15, "protein": 0.4, "hidden": 0.27},
         "epochs": 10,
         "learning_rate": 0.004,
         "decay": 0.3,
@@ -95,8 +72,15 @@ _FOR_WINDOWS = Recipe(
     width=21,
     encodings=(*_WINDOW, *(f"Window{name}" for name in _PEPTIDE)),
     members=(
-        _LIGHTGBM.with_parameters({"negative_share": 0.25, "fewest_negatives": 4000}),
-        _NET.with_parameters({"architecture": {**_ARCHITECTURE, "first": 64, "second": 32}, "epochs": 8}),
+        _LIGHTGBM.with_parameters(
+            {
+                "negative_share": 0.25,
+                "fewest_negatives": 4000,
+                "shared": {**_SHARED_RANDOM, "trees": 250, "learning_rate": 0.1},
+                "own": {**_OWN_RANDOM, "trees": 300, "learning_rate": 0.06},
+            }
+        ),
+        _NET.with_parameters({"architecture": {**_ARCHITECTURE, "first": 48, "second": 32}, "epochs": 7}),
     ),
     combiner=_STACKING,
     pooled=True,
