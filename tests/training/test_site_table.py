@@ -71,7 +71,7 @@ def test_a_database_download_needs_no_fasta(read):
 
 
 def test_a_label_column_marks_negatives_and_the_other_lysines_only_calibrate(read):
-    table = read("protein,position,Label\nP00001,3,1\nP00001,6,FALSE\nP00001,9,maybe\n")
+    table = read("protein,position,Label\nP00001,3,1.00\nP00001,6,FALSE\nP00001,9,maybe\n")
     dataset = table.unsplit()
     assert (dataset.labels[:, 0].tolist(), dataset.trainable.tolist()) == ([1, 0, 0], [True, True, False])
     assert [problem.line for problem in table.report.problems] == [4]

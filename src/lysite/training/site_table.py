@@ -18,8 +18,8 @@ from lysite.training.folds import Folds, Placement, read_folds
 from lysite.training.labelling import LabelledWindow, Site, label_lysines, label_windows
 
 _LABELS = {
-    **dict.fromkeys(("1", "1.0", "+1", "true", "yes", "pos", "positive"), True),
-    **dict.fromkeys(("0", "0.0", "-1", "false", "no", "neg", "negative"), False),
+    **dict.fromkeys(("1", "+1", "true", "yes", "pos", "positive", "modified"), True),
+    **dict.fromkeys(("0", "-1", "false", "no", "neg", "negative", "unmodified"), False),
 }
 _TASK = ("modification", "species")
 
@@ -128,8 +128,11 @@ def _with_species(rows: pl.DataFrame, wanted: str | None, report: Report) -> pl.
 
 def _with_labels(rows: pl.DataFrame, report: Report) -> pl.DataFrame:
     """A `label` column counts only if it marks some lysine as unmodified; it may as well name an isotope."""
-    modified = rows["label"].str.to_lowercase().replace_strict(_LABELS, default=None, return_dtype=pl.Boolean)
+    typed = rows["label"].str.to_lowercase().str.replace(r"[.,]0+$", "")
+    modified = typed.replace_strict(_LABELS, default=None, return_dtype=pl.Boolean)
     if modified.all():
+        if typed.n_unique() > 1:
+            log.warning("The label column has no 0 or false, so every row counts as a site.")
         return rows
     return _skip_nulls(rows.with_columns(modified=modified), "modified", "its label is not 1 or 0", report)
 

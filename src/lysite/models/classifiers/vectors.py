@@ -4,6 +4,7 @@ LLVM lowers them to whatever the machine has. Offsets count elements from the st
 are not checked.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -26,6 +27,11 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
+def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
+    """`typer` takes numba's context and the arguments' types. Kernels call it with the arguments alone."""
+    return intrinsic(prefer_literal=True)(typer)
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
     """A pointer to the vector that a call's first two arguments, an array and an offset, name."""
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
@@ -39,7 +45,7 @@ def _repeat(builder: Any, scalar: Any, lanes: int) -> Any:
     return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), lanes), None))
 
 
-@intrinsic(prefer_literal=True)
+@_operation
 def load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """`array[offset : offset + lanes]`, where `lanes` is a constant."""
 
@@ -50,7 +56,7 @@ def load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     return Vector(array.dtype, lanes.literal_value)(array, offset, lanes), generate
 
 
-@intrinsic
+@_operation
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     """`array[offset : offset + len(vector)] = vector`."""
 
@@ -62,7 +68,7 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     return types.void(array, offset, vector), generate
 
 
-@intrinsic
+@_operation
 def where_above(_: Any, values: Any, limit: Any, above: Any, otherwise: Any) -> Any:
     """`np.where(values > limit, above, otherwise)`, for floats or unsigned integers."""
 
@@ -74,7 +80,7 @@ def where_above(_: Any, values: Any, limit: Any, above: Any, otherwise: Any) -> 
     return above(values, values.dtype, above, otherwise), generate
 
 
-@intrinsic
+@_operation
 def multiply_add(_: Any, factor: Any, vector: Any, total: Any) -> Any:
     """`factor * vector + total`, in float32."""
 

@@ -21,7 +21,7 @@ class Tally(NamedTuple):
     amounts: tuple[Floats | Flags, ...]  # what each row adds to its cell
 
     def totals(self) -> list[Floats]:
-        return [np.bincount(self.cell, amount, self.cell_count) for amount in self.amounts]
+        return [np.bincount(self.cell, amount, self.cell_count).astype(float) for amount in self.amounts]
 
 
 class Metric:

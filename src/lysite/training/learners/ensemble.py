@@ -58,7 +58,7 @@ class TreeEnsemble:
         """For rows with these values in these columns. It reads a matrix from which they were removed."""
         nodes = Nodes(self.columns, self.values)
         left = np.where(self.columns == LEAF, -1, np.arange(1, len(self.columns) + 1))
-        right = left + nodes.left_sizes
+        right = left + nodes.left_sizes.astype(np.int64)
         for column, value in constants.items():
             decided = self.columns == column
             left[decided] = right[decided] = np.where(np.float32(value) > self.values, right, left)[decided]

@@ -20,7 +20,7 @@ class Trees:
         if columns.min() < LEAF or columns.max() >= column_count:
             raise ValueError("a tree reads a column that does not exist")
         is_leaf = columns == LEAF
-        leaf_count = np.count_nonzero(is_leaf)
+        leaf_count = int(np.count_nonzero(is_leaf))
         values = np.empty(len(columns), np.float32)
         values[np.flatnonzero(is_leaf)] = checked(arrays, "leaves", np.float32, leaf_count)
         values[np.flatnonzero(~is_leaf)] = checked(
