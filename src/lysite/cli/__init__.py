@@ -1,5 +1,7 @@
 """The `lysite` command. Each subcommand's module has a Typer `app`, and is imported only when called."""
 
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -91,4 +93,7 @@ def main() -> None:
     # lysite runs batches side by side itself; thread pools inside the libraries would only contend.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("POLARS_MAX_THREADS", "1")
+    # Imports make many objects and no garbage: searching them again and again, and at exit, only costs time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     app(sys.argv[1:], prog_name="lysite")
