@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from lysite.errors import AuthenticationError, ForbiddenError, UsageError
+from lysite.formats.text import open_input
 from lysite.remote.keys import KEY_NAME, digest
 from lysite_services.gateway.settings import GatewaySettings
 
@@ -82,7 +83,8 @@ def _read_keys(settings: GatewaySettings) -> list[tuple[str, str]]:
     if listed := settings.api_keys.get_secret_value():
         sources["LYSITE_API_KEYS"] = listed
     if settings.api_keys_file:
-        sources["LYSITE_API_KEYS_FILE"] = settings.api_keys_file.read_text("utf-8-sig", errors="replace")
+        with open_input(settings.api_keys_file) as file:
+            sources["LYSITE_API_KEYS_FILE"] = file.text().read()
     keys = []
     for variable, text in sources.items():
         entries = re.sub(r"#.*", "", text).replace(",", " ").split()

@@ -20,6 +20,7 @@ from lysite_services.runtime.settings import Settings
 
 DEFAULT_PAGE_SIZE = 100
 LARGEST_PAGE = 1000
+_MOST_PIECES_KEPT = 4
 
 
 class Gateway:
@@ -44,6 +45,7 @@ class Gateway:
             settings.max_request_bytes,
             settings.max_request_rows,
             "Submit a job (POST /v1/jobs), or stream it (POST /v1/predict/stream, or StreamPredict).",
+            limits_searches=True,
         )
         self.bulk_limits = Allowance(
             settings.max_job_bytes,
@@ -52,33 +54,11 @@ class Gateway:
         )
         self._batches_in_flight = batches_in_flight
 
-    @contextmanager
-    def answer(self, submission: Submission) -> Iterator[Results]:
-        """Every limit is checked before anything is scored."""
-        model, report = self.describe(submission.query.model), Report()
-        with ExitStack() as stack:
-            with self.request_limits.advising():
-                plan = list(stack.enter_context(self.plan(submission, model, self.request_limits, report)))
-                if model.needs_profiles:
-                    self._check_searches([sequence for work in plan for sequence in work.sequences])
-            yield Results(run(plan, self.aggregator, min(len(plan), self._batches_in_flight)), report)
+    def answer(self, submission: Submission) -> AbstractContextManager[Results]:
+        return self._results(submission, self.request_limits)
 
-    @contextmanager
-    def stream(self, submission: Submission) -> Iterator[Results]:
-        """In flat memory. A first pass, which scores nothing, finds bad input in time to refuse it."""
-        model, report = self.describe(submission.query.model), Report()
-        with self.bulk_limits.advising(), self.plan(submission, model, self.bulk_limits, report) as plan:
-            pieces = sum(1 for _ in plan)
-        done = 0
-
-        def counted(plan: Iterator[Work]) -> Iterator[Chunk]:
-            nonlocal done
-            for chunk in run(plan, self.aggregator, self._batches_in_flight):
-                done += 1
-                yield chunk
-
-        with self.plan(submission, model, self.bulk_limits, Report()) as plan:
-            yield Results(counted(plan), report, lambda: done / pieces)
+    def stream(self, submission: Submission) -> AbstractContextManager[Results]:
+        return self._results(submission, self.bulk_limits)
 
     def profiles(self, document: Document) -> tuple[list[NamedProfile], Report]:
         report, records, residues = Report(), [], 0
@@ -121,6 +101,41 @@ class Gateway:
             file = stack.enter_context(_open(input, allowance))
             proteins_file = stack.enter_context(_open(proteins, allowance)) if proteins else None
             yield planner_of(query.analysis)(file, proteins_file, model, query.options, limits, report)
+
+    @contextmanager
+    def _results(self, submission: Submission, allowance: Allowance) -> Iterator[Results]:
+        """A first pass, which scores nothing, finds bad input and checks the limits in time to refuse."""
+        model, report = self.describe(submission.query.model), Report()
+        with ExitStack() as files:
+            with allowance.advising():
+                plan = files.enter_context(self.plan(submission, model, allowance, report))
+                kept, pieces = self._survey(plan, model.needs_profiles and allowance.limits_searches)
+            if pieces > len(kept):
+                files.close()
+                plan = files.enter_context(self.plan(submission, model, allowance, Report()))
+            else:
+                plan = iter(kept)
+            done = 0
+
+            def chunks() -> Iterator[Chunk]:
+                nonlocal done
+                for chunk in run(plan, self.aggregator, min(pieces, self._batches_in_flight)):
+                    done += 1
+                    yield chunk
+
+            yield Results(chunks(), report, lambda: done / pieces)
+
+    def _survey(self, plan: Iterator[Work], check_searches: bool) -> tuple[list[Work], int]:
+        """The pieces, if they are so few that memory stays flat, and their number."""
+        kept: list[Work] = []
+        sequences: set[str] = set()
+        pieces = 0
+        for pieces, work in enumerate(plan, 1):
+            kept = [*kept, work] if pieces <= _MOST_PIECES_KEPT else []
+            if check_searches:
+                sequences.update(work.sequences)
+        self._check_searches(list(sequences))
+        return kept, pieces
 
     def _check_searches(self, sequences: Sequence[str]) -> None:
         most = self.settings.max_request_searches

@@ -16,6 +16,7 @@ class Allowance(NamedTuple):
     bytes: int
     rows: int
     advice: str  # what to do past it
+    limits_searches: bool = False
 
     @contextmanager
     def advising(self) -> Iterator[None]:

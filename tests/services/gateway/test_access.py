@@ -1,6 +1,5 @@
 import grpc
 import pytest
-import trustme
 
 from lysite import Client
 from lysite.errors import AuthenticationError, LysiteError, UsageError
@@ -9,6 +8,7 @@ from lysite.v1 import prediction_pb2
 from lysite_services.gateway.access import Access, Caller
 from lysite_services.gateway.settings import GatewaySettings
 from tests.services.gateway.serving import BODY, FASTA, refusal, serving
+from tests.services.hosts import make_certificate
 from tests.support import cli
 
 KEYS = f"lab:{digest('first')}, lims:{digest('second')},lab:{digest('third')}"
@@ -127,18 +127,13 @@ class TestWithKeys:
 
 
 def test_tls_works_and_is_verified(model_dir, tmp_path):
-    authority = trustme.CA()
-    certificate = authority.issue_cert("127.0.0.1")
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    trustme.CA().cert_pem.write_to_path(tmp_path / "other.pem")
-    certificate.cert_chain_pems[0].write_to_path(tmp_path / "cert.pem")
-    certificate.private_key_pem.write_to_path(tmp_path / "key.pem")
-    with serving(model_dir, tls_cert=tmp_path / "cert.pem", tls_key=tmp_path / "key.pem") as served:
+    own, other = make_certificate(tmp_path / "own"), make_certificate(tmp_path / "other")
+    with serving(model_dir, **own) as served:
         for scheme in ("grpcs", "https"):
-            with Client(served.url(scheme), ca_file=tmp_path / "ca.pem") as client:
+            with Client(served.url(scheme), ca_file=own["tls_ca"]) as client:
                 assert len(client.predict(FASTA, model="tiny"))
             with (
-                Client(served.url(scheme), ca_file=tmp_path / "other.pem", retry_seconds=0) as client,
+                Client(served.url(scheme), ca_file=other["tls_ca"], retry_seconds=0) as client,
                 pytest.raises(LysiteError, match="LYSITE_TLS_CA"),
             ):
                 client.models()
