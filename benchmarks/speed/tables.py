@@ -62,7 +62,8 @@ def measure(bench: Bench) -> Iterator[Figure]:
         return run_process([*LYSITE, *arguments, *TASK, "-o", output], runs).seconds
 
     # Starting takes as long for any input, and would weigh most on the smallest.
-    start = timed("predict", bench.one_protein(), runs=3)
+    (one := bench.scratch / "one.fasta").write_text(bench.one_protein())
+    start = timed("predict", one, runs=3)
     fasta_seconds, lysines = timed("predict", fasta, runs=1), count_lysines(fasta)
 
     def compared(work: str, sites: int, seconds: float) -> Iterator[Figure]:

@@ -1,7 +1,9 @@
 """Finds the protein that a table names, in the FASTA file that goes with it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from lysite.formats import headers
@@ -9,6 +11,8 @@ from lysite.formats.fasta import MAX_RESIDUES, Record, read_fasta
 from lysite.formats.results import Problem
 from lysite.formats.sniff import may_be_sequences, unrecognised
 from lysite.formats.text import Input
+
+_Entries = dict[str, int | None]  # None where a name fits different sequences
 
 _COLUMNS = {
     "entry": pl.UInt32,
@@ -25,18 +29,13 @@ class ProteinIndex:
         self._file_name = file.name
         self._records: list[Record] = []
         self._unusable: dict[str, str] = {}
-        self._names: dict[str, int | None] = {}  # None where a name fits different sequences
-        self._accessions: dict[str, int | None] = {}
-        self._aliases: dict[str, int | None] | None = None  # few tables need them
         self._found: dict[str, tuple[object, ...]] = {}
         for record in read_fasta(file, False, max_residues):
             if isinstance(record, Problem):
                 reason = f"the protein, at line {record.line} of {file.name}, was skipped: {record.reason}"
                 self._unusable[headers.accession(record.record) or record.record] = reason
-                continue
-            self._records.append(record)
-            self._add(self._names, [record.name], len(self._records) - 1)
-            self._add(self._accessions, [headers.accession(record.name)], len(self._records) - 1)
+            else:
+                self._records.append(record)
 
     @property
     def only_name(self) -> str | None:
@@ -45,12 +44,14 @@ class ProteinIndex:
 
     def look_up(self, names: pl.Series) -> pl.DataFrame:
         """A row for each name: the protein's `entry` number and what is known of it, or else a `problem`."""
-        distinct = names.fill_null("").unique().sort()
+        names = names.fill_null("")
+        distinct = names.unique()
         for name in distinct.to_list():
             if name not in self._found:
                 self._found[name] = self._describe(name)
-        found = pl.DataFrame([self._found[name] for name in distinct.to_list()], _COLUMNS, orient="row")
-        return found[distinct.search_sorted(names.fill_null(""))]
+        columns = list(zip(*map(self._found.__getitem__, distinct.to_list()), strict=True))
+        found = pl.DataFrame(columns, _COLUMNS, orient="col")
+        return found[names.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.UInt32)]
 
     def _describe(self, name: str) -> tuple[object, ...]:
         entry = self._find(name)
@@ -71,22 +72,37 @@ class ProteinIndex:
                 return self._unusable[key]
         return f"the protein is not in {self._file_name}"
 
-    def _places(self, name: str) -> Iterator[tuple[dict[str, int | None], str]]:
+    def _places(self, name: str) -> Iterator[tuple[_Entries, str]]:
         yield self._names, name
         # Tables hold whole headers too, and lysite's own has an apostrophe before what looks like a formula.
         word = next(iter(name.lstrip(">'").split()), name)
         yield self._names, word
         yield self._accessions, headers.accession(word) or word.upper()
-        if self._aliases is None:
-            self._aliases = {}
-            for entry, record in enumerate(self._records):
-                if not headers.is_decoy(record.name):
-                    aliases = [record.name.split("|")[-1], headers.gene(record.header)]
-                    self._add(self._aliases, aliases, entry)
         yield self._aliases, name
 
-    def _add(self, entries: dict[str, int | None], keys: Iterable[str | None], entry: int) -> None:
-        for key in filter(None, keys):
-            first = entries.setdefault(key, entry)
-            if first is not None and self._records[first].sequence != self._records[entry].sequence:
-                entries[key] = None
+    @cached_property
+    def _names(self) -> _Entries:
+        return self._entries(lambda record: [record.name])
+
+    @cached_property
+    def _accessions(self) -> _Entries:
+        return self._entries(lambda record: [headers.accession(record.name)])
+
+    @cached_property
+    def _aliases(self) -> _Entries:
+        return self._entries(
+            lambda record: (
+                []
+                if headers.is_decoy(record.name)
+                else [record.name.split("|")[-1], headers.gene(record.header)]
+            )
+        )
+
+    def _entries(self, keys_of: Callable[[Record], Iterable[str | None]]) -> _Entries:
+        entries: _Entries = {}
+        for entry, record in enumerate(self._records):
+            for key in filter(None, keys_of(record)):
+                first = entries.setdefault(key, entry)
+                if first is not None and self._records[first].sequence != record.sequence:
+                    entries[key] = None
+        return entries

@@ -9,7 +9,7 @@ from lysite.formats.results import Chunk, ModelUsed, Report
 from lysite.models.info import ModelInfo
 from lysite.pipeline.stages import Aggregator
 
-RESIDUES_AT_ONCE = 1 << 20  # of the mutated proteins in one piece
+RESIDUES_AT_ONCE = 1 << 22  # of the mutated proteins in one piece
 
 
 class Work(NamedTuple):

@@ -1,15 +1,20 @@
 """The tryptic peptide that would carry a modified lysine."""
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from lysite.arrays import Flags, Indices
 from lysite.sequences.alphabet import PADDING
+from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
 
 SHORTEST_DETECTABLE = 7
 LONGEST_DETECTABLE = 30
+
+# Several encodings digest one batch, which is much of the work where proteins have few sites each.
+_cuts_of: WeakKeyDictionary[Proteins, dict[tuple[bool, bool], tuple[Flags, Indices]]] = WeakKeyDictionary()
 
 
 class Peptides(NamedTuple):
@@ -33,21 +38,14 @@ def tryptic_peptides(sites: SiteBatch, cut_before_proline: bool = True, missed: 
 
     `missed` further cuts are passed over on each side.
 
-    >>> from lysite.sequences.proteins import Proteins
     >>> peptides = tryptic_peptides(SiteBatch.lysines(Proteins.pack(["MRAAKGGRT"])))
     >>> "MRAAKGGRT"[peptides.start[0] : peptides.stop[0]]
     'AAKGGR'
     """
     letters, offsets = sites.proteins.letters, sites.proteins.offsets
-    cuts_after = (letters == ord("K")) | (letters == ord("R"))
-    if not cut_before_proline:
-        cuts_after[:-1] &= letters[1:] != ord("P")
-    if not sites.whole_proteins:
-        padding = letters == ord(PADDING)
-        cuts_after |= padding
-        cuts_after[:-1] |= padding[1:] & ~np.isin(np.arange(1, len(letters)), offsets)
-    # The sentinels lie outside every protein, so clipping to the protein's ends removes them.
-    cuts = np.concatenate(([-1], np.flatnonzero(cuts_after) + 1, [len(letters) + 1]))
+    known = _cuts_of.setdefault(sites.proteins, {})
+    rule = (cut_before_proline, sites.whole_proteins)
+    cuts_after, cuts = known.get(rule) or known.setdefault(rule, _find_cuts(sites.proteins, *rule))
     following = np.searchsorted(cuts, sites.index, side="right")
     start = cuts.take(following - 1 - missed, mode="clip")
     stop = cuts.take(following + cuts_after[sites.index] + missed, mode="clip")
@@ -58,3 +56,17 @@ def tryptic_peptides(sites: SiteBatch, cut_before_proline: bool = True, missed: 
         ends_protein = letters.take(sites.index + 1, mode="clip") == ord(PADDING)
         stop = np.where(ends_protein, sites.index + 1, stop)
     return Peptides(start, stop, complete)
+
+
+def _find_cuts(proteins: Proteins, cut_before_proline: bool, whole_proteins: bool) -> tuple[Flags, Indices]:
+    """Whether a cut follows each letter, and where the peptides start."""
+    letters, offsets = proteins.letters, proteins.offsets
+    cuts_after = (letters == ord("K")) | (letters == ord("R"))
+    if not cut_before_proline:
+        cuts_after[:-1] &= letters[1:] != ord("P")
+    if not whole_proteins:
+        padding = letters == ord(PADDING)
+        cuts_after |= padding
+        cuts_after[:-1] |= padding[1:] & ~np.isin(np.arange(1, len(letters)), offsets)
+    # The sentinels lie outside every protein, so clipping to the protein's ends removes them.
+    return cuts_after, np.concatenate(([-1], np.flatnonzero(cuts_after) + 1, [len(letters) + 1]))

@@ -121,11 +121,17 @@ def test_any_peptide_of_a_protein(tiny, sites, first, last):
         ("protein,modified peptide\nP00001,AGLTDK*VAER", "not written as"),
         ("protein,peptide\nP00001,[Acetyl]?AGLTDKVAER", "not placed"),
         ("protein,peptide\nP00001,AGL(TDK)[Acetyl]VAER", "not placed"),
-        ("Peptide,Protein,Protein Start,Assigned Modifications\nAGLTDKVAER,P00001,14,6K(42.0106)", "another peptide"),
+        (
+            "Peptide,Protein,Protein Start,Assigned Modifications\nAGLTDKVAER,P00001,14,6K(42.0106)",
+            "another peptide",
+        ),
         ("Sequence,Modifications,Master Protein Accessions\nAGLTDKVAER,1xAcetyl [K],P00001", "not placed"),
-        ("MTD\tx\ty\nPSH\tsequence\taccession\tmodifications\nPSM\tSEKAGLTDK\tP00001\t3|9-UNIMOD:1", "not placed"),
+        (
+            "MTD\tx\ty\nPSH\tsequence\taccession\tmodifications\nPSM\tSEKAGLTDK\tP00001\t3|9-UNIMOD:1",
+            "not placed",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_site_that_cannot_be_scored_stays_with_the_reason(table, reason, tiny):
     found = score(table, tiny)
     assert found.ours("probability") == [None]

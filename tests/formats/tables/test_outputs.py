@@ -11,7 +11,7 @@ from pyteomics import peff
 import lysite
 from lysite.errors import UsageError
 from lysite.formats.results import Chunk, Report
-from lysite.formats.tables import delimited
+from lysite.formats.tables import page
 from lysite.formats.writers import xlsx
 from tests.formats.tables.helpers import ALPHA, BETA, PROTEINS, SAMPLES, Scored, score
 from tests.support import cli
@@ -151,7 +151,7 @@ def test_the_standards_own_peff_files(name, data_dir, tiny):
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_mztab_comes_back_with_every_line(line_end, tiny, monkeypatch):
-    monkeypatch.setattr(delimited, "PAGE_ROWS", 4)
+    monkeypatch.setattr(page, "PAGE_ROWS", 4)
     theirs = (SAMPLES / "psms.mzTab").read_text().splitlines()
     content = (line_end.join(theirs) + line_end).encode()
     result = cli("predict", "-", "--proteins", PROTEINS, "--model", tiny, stdin=content)

@@ -12,20 +12,21 @@ from hypothesis import strategies as st
 
 from lysite.errors import InputError, LimitError, UsageError
 from lysite.formats.results import Report
-from lysite.formats.tables import delimited, parquet, workbook
+from lysite.formats.tables import page
 from lysite.formats.tables.opening import open_site_table
 from lysite.formats.tables.sites import read_sites
 from lysite.formats.text import open_input
 from tests.formats.tables.helpers import ALPHA, PROTEINS, SAMPLES, score
 
 CLEAN = "protein,position,comment\nP00001,10,é\nP00002,26,b\n"
+NAMES = ["protein", "position", "comment"]
 CELLS = [("P00001", "10", "é"), ("P00002", "26", "b")]
 
 
 def read(content, max_bytes=None, report=None):
     with open_input(content.encode() if isinstance(content, str) else content, max_bytes=max_bytes) as file:
         pages = list(open_site_table(file, report or Report()).pages)
-    return pl.concat([page.cells for page in pages]), [line for page in pages for line in page.lines]
+    return pl.concat([each.cells for each in pages]), [line for each in pages for line in each.lines]
 
 
 def as_xlsx(*sheets):
@@ -56,11 +57,11 @@ def as_parquet(frame):
         (gzip.compress(CLEAN.encode()), [2, 3]),
         ("Protein position table, 2024\n\n" + CLEAN + ",,\n\n", [4, 5]),
         ("sep=,\n" + CLEAN.replace("é\n", "é\n  \n"), [3, 5]),
-        (as_xlsx([["notes"]], [[], ["Title"], ["protein", "position", "comment"], ["P00001", 10.0, "é"], [], ["P00002", 26, "b"]]), [4, 6]),
-        (as_parquet(pl.DataFrame(CELLS, ["protein", "position", "comment"], orient="row")), [1, 2]),
+        (as_xlsx([["notes"]], [[], ["Title"], NAMES, ["P00001", 10.0, "é"], [], CELLS[1]]), [4, 6]),
+        (as_parquet(pl.DataFrame(CELLS, NAMES, orient="row")), [1, 2]),
     ],
     ids=range(12),
-)  # fmt: skip
+)
 def test_the_same_table_however_it_was_saved(content, lines):
     cells, found = read(content)
     assert (cells.rows(), found) == (CELLS, lines)
@@ -70,7 +71,7 @@ def test_the_same_table_however_it_was_saved(content, lines):
 def test_any_text_in_a_cell_survives_any_page_break(comments, separator):
     frame = pl.DataFrame({"protein": "P1", "position": "3", "comment": [text or None for text in comments]})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "PAGE_ROWS", 2)
+        patch.setattr(page, "PAGE_ROWS", 2)
         assert read(frame.write_csv(separator=separator))[0].rows() == frame.rows()
 
 
@@ -131,7 +132,7 @@ def test_a_damaged_table_is_refused_with_the_cause(content, message, tiny):
     ids=range(7),
 )
 def test_an_unknown_table_is_not_a_sequence(content, tiny):
-    with pytest.raises(InputError, match=r"Expected FASTA, a table|mark no sites"):
+    with pytest.raises(InputError, match=r"Expected FASTA, a table|marks no sites"):
         score(content, tiny, None, species="ecoli")
 
 
@@ -152,8 +153,7 @@ def test_a_pasted_sequence_is_not_a_table(content, tiny):
 def test_pages_join_up(tiny, monkeypatch):
     whole = score(SAMPLES / "diann.tsv", tiny).rows
     frame = pl.read_csv(SAMPLES / "diann.tsv", separator="\t", infer_schema=False)
-    for module in (delimited, workbook, parquet):
-        monkeypatch.setattr(module, "PAGE_ROWS", 2)
+    monkeypatch.setattr(page, "PAGE_ROWS", 2)
     for content in (SAMPLES / "diann.tsv", as_xlsx([frame.columns, *frame.rows()]), as_parquet(frame)):
         paged = score(content, tiny)
         assert len(paged.chunks) == 3
@@ -239,5 +239,5 @@ def test_a_database_row_is_checked_against_a_changed_protein():
 
 
 def test_two_versions_of_a_protein_get_two_names():
-    table = b"PLMD-1\tP1\t2\tAcetylation\tMKAL\tHomo sapiens\t1\nPLMD-2\tP1\t3\tAcetylation\tMAKL\tHomo sapiens\t1\n"
+    table = b"PLMD-1\tP1\t2\tAcetylation\tMKAL\thuman\t1\nPLMD-2\tP1\t3\tAcetylation\tMAKL\thuman\t1\n"
     assert sites_of(table)[0].proteins == {"P1": "MKAL", "P1#2": "MAKL"}

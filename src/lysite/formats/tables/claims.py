@@ -37,10 +37,10 @@ def read_claims(layout: Layout, page: Page) -> pl.DataFrame:
         pl.col(name).cast(kind) if name in found.columns else pl.lit(None, kind).alias(name)
         for name, kind in COLUMNS.items()
     )
-    protein = leading(pl.col("protein"))
+    found = found.with_columns(leading(pl.col("protein")))
+    protein = pl.col("protein")
     return (
         found.with_columns(
-            protein=protein,
             species=species_keys(found["species"]),
             decoy=(pl.col("decoy") | protein.str.contains(f"^(?:{'|'.join(headers.DECOY_PREFIXES)})")),
             contaminant=pl.col("contaminant") | protein.str.contains(r"^(?:CON__|contam_|(?:sp\|)?Cont_)"),
@@ -51,7 +51,7 @@ def read_claims(layout: Layout, page: Page) -> pl.DataFrame:
 
 
 def leading(names: pl.Expr) -> pl.Expr:
-    return names.str.extract(r"^([^;]*[^;\s])")
+    return names.str.split(";").list.first().str.strip_chars_end().replace("", None)
 
 
 def is_marked(flags: pl.Expr) -> pl.Expr:

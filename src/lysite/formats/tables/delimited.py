@@ -10,7 +10,6 @@ import polars as pl
 
 from lysite.errors import InputError
 from lysite.formats.tables.page import (
-    PAGE_ROWS,
     ROWS_INSPECTED,
     Header,
     Layout,
@@ -62,10 +61,10 @@ def _with_row_names(start: Start, rows: list[list[str]]) -> Start:
     return start._replace(header=Header(["", *names])) if numbered and any(r[-1] for r in data) else start
 
 
-def read_lines(text: Iterator[str], first_line: int, file_name: str) -> list[str]:
+def read_lines(text: Iterator[str], header: Header, first_line: int, file_name: str) -> list[str]:
     """The next page's worth."""
     lines, size = [], 0
-    for line in islice(text, PAGE_ROWS):
+    for line in islice(text, header.page_rows):
         lines.append(line)
         size += len(line)
         if "\ufffd" in line:
@@ -102,27 +101,26 @@ class _Reader:
             raise _undecodable(start.first_row, self._name)
 
     def pages(self) -> Iterator[Page]:
-        lines = read_lines(self._text, self._line, self._name)
+        lines = read_lines(self._text, self._header, self._line, self._name)
         while True:
             cells, numbers = self._parse_plain(lines) or self._parse_any(lines)
             yield Page(self._header, cells, numbers, self._name)
-            if not (lines := read_lines(self._text, self._line, self._name)):
+            if not (lines := read_lines(self._text, self._header, self._line, self._name)):
                 return
 
     def _parse_plain(self, lines: list[str]) -> tuple[pl.DataFrame, pl.Series] | None:
         """The quick way, for full rows of one line each."""
-        text = pl.Series(lines, dtype=pl.String).str.strip_chars_end("\r\n")
-        filled = text.str.contains(rf"[^\s{self._separator}]")
-        text = text.filter(filled)
-        if self._padded or text.is_empty():
+        if self._padded or not lines:
             return None
-        quoted = text.str.contains('"', literal=True).any()
+        content = "".join(lines).encode()
+        quoted = b'"' in content
         cell = rf'(?:"(?:[^"]|"")*"|[^"{self._separator}]*)'
-        if quoted and not text.str.contains(f"^{cell}(?:{self._separator}{cell})*$").all():
+        whole_row = rf"^{cell}(?:{self._separator}{cell})*\r?\n?$"
+        if quoted and not pl.Series(lines).str.contains(whole_row).all():
             return None
         try:
             cells = pl.read_csv(
-                text.str.join("\n").cast(pl.Binary).item() + b"\n",
+                content,
                 has_header=False,
                 separator=self._separator,
                 infer_schema=False,
@@ -130,13 +128,20 @@ class _Reader:
             )
         except pl.exceptions.PolarsError:  # rows of different widths
             return None
-        if cells.shape != (len(text), len(self._header.names)):
+        if cells.shape != (len(lines), len(self._header.names)):
             return None
         cells = cells.select(pl.all().replace("", None)) if quoted else cells
         cells.columns = self._header.names
-        numbers = filled.arg_true().cast(pl.Int64) + self._line
+        numbers = pl.int_range(self._line, self._line + len(lines), eager=True)
         self._line += len(lines)
+        unsure = (~cells.to_series(0).str.contains(r"\S").fill_null(False)).arg_true()
+        if blank := [row for row in unsure if self._is_blank(lines[row])]:
+            kept = ~numbers.is_in(numbers[blank].implode())
+            return cells.filter(kept), numbers.filter(kept)
         return cells, numbers
+
+    def _is_blank(self, line: str) -> bool:
+        return not line.replace('""', "").strip(f"{self._separator} \t\r\n")
 
     def _parse_any(self, lines: list[str]) -> tuple[pl.DataFrame, pl.Series]:
         if self._separator == " ":

@@ -33,7 +33,7 @@ def _pages(file: Input) -> Iterator[Page]:
         raise InputError(f"The PSMs of {file.name} need a PSH line with {', '.join(_NEEDED)}.")
 
     remaining, first_line = chain(above, text), 1
-    while lines := read_lines(remaining, first_line, file.name):
+    while lines := read_lines(remaining, header, first_line, file.name):
         verbatim = pl.DataFrame({"text": lines})
         is_psm = verbatim["text"].str.starts_with("PSM\t")
         numbers = is_psm.arg_true().cast(pl.Int64) + first_line

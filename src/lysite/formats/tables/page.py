@@ -10,7 +10,8 @@ import polars as pl
 from lysite.errors import InputError
 from lysite.formats.results import SITE_COLUMNS
 
-PAGE_ROWS = 1 << 15
+PAGE_ROWS = 1 << 17  # many, since a page reads each of its proteins anew
+_PAGE_CELLS = 1 << 21
 ROWS_INSPECTED = 50  # for the header, which titles and notes may precede
 ADDED_COLUMNS = (*SITE_COLUMNS, "note")
 
@@ -57,6 +58,10 @@ class Header:
             names[free] = None
         self.names = list(names)
         self.keys = [column_key(name) for name in _before_added_columns(self._typed)]
+
+    @property
+    def page_rows(self) -> int:
+        return max(1, min(PAGE_ROWS, _PAGE_CELLS // max(len(self.names), 1)))
 
     def has(self, *columns: Keys) -> bool:
         """Whether each column is there, under its key or one of its keys."""

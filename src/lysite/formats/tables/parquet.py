@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from lysite.errors import InputError
-from lysite.formats.tables.page import PAGE_ROWS, Header, Layout, Page, Table
+from lysite.formats.tables.page import Header, Layout, Page, Table
 from lysite.formats.text import Input, check_size
 
 
@@ -34,9 +34,9 @@ def _pages(file: Input) -> Iterator[Page]:
             rows = table.select(pl.len()).collect().item()
         check_size(rows * len(header.names), file.max_bytes)
         size = 0
-        for start in range(0, max(rows, 1), PAGE_ROWS):
+        for start in range(0, max(rows, 1), header.page_rows):
             with _reading(file):
-                cells = table.slice(start, PAGE_ROWS).collect()
+                cells = table.slice(start, header.page_rows).collect()
             cells = pl.DataFrame([_as_cell_values(column) for column in cells])
             size += int(cells.estimated_size())
             check_size(size, file.max_bytes)

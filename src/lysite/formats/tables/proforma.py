@@ -28,7 +28,7 @@ def _read(page: Page) -> pl.DataFrame:
     is_first_page = len(rows) and page.lines[0] <= ROWS_INSPECTED + 1
     if is_first_page and not (page.header.has(_MODIFIED) or rows["modified"].str.contains(r"[(\[]").any()):
         raise InputError(
-            f"{page.file_name} has no `position` column, and its sequences mark no sites, as AK[Acetyl]R would. "
+            f"{page.file_name} has no `position` column, and marks no sites as AK[Acetyl]R does. "
             "To score every lysine, give the sequences as FASTA."
         )
     unplaced = (

@@ -83,8 +83,8 @@ def read_sites(
 
 def needs_proteins(file_name: str) -> UsageError:
     return UsageError(
-        f"{file_name} has too little of the sequence around its sites. Give the FASTA file that was searched, "
-        "with --proteins."
+        f"{file_name} has too little of the sequence around its sites. Give the FASTA file that was "
+        "searched, with --proteins."
     )
 
 

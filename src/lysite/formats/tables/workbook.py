@@ -15,7 +15,6 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 from lysite.errors import InputError, LimitError
 from lysite.formats.results import Report
 from lysite.formats.tables.page import (
-    PAGE_ROWS,
     ROWS_INSPECTED,
     Layout,
     Page,
@@ -105,9 +104,9 @@ def _pages(sheets: list[tuple[CalamineSheet, Start]], file_name: str) -> Iterato
     for sheet, start in sheets:
         numbered = islice(enumerate(_rows(sheet), 1), start.first_row, None)
         filled = ((line, row) for line, row in numbered if "".join(row).strip())
-        page = list(islice(filled, PAGE_ROWS))
+        page = list(islice(filled, start.header.page_rows))
         while True:
             lines = pl.Series([line for line, _ in page], dtype=pl.Int64)
             yield Page(start.header, as_cells([row for _, row in page], start.header), lines, file_name)
-            if not (page := list(islice(filled, PAGE_ROWS))):
+            if not (page := list(islice(filled, start.header.page_rows))):
                 break

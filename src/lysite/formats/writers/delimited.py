@@ -33,8 +33,17 @@ def _render(results: Results, separator: str) -> Iterator[bytes]:
 
 def _without_formulas(rows: pl.DataFrame) -> pl.DataFrame:
     """Put an apostrophe before text that a spreadsheet would run."""
-    text = pl.col(pl.String)
-    suspects = [found.name for found in rows.select(text.str.contains(_FORMULA_START).any()) if found.any()]
-    cell = pl.col(suspects)
-    is_formula = cell.str.contains(_FORMULA_START) & ~cell.str.contains(_HARMLESS)
-    return rows.with_columns(pl.when(is_formula).then(cell.str.replace("^", "'")).otherwise(cell))
+    return pl.DataFrame([_escaped(column) if _may_hold_formula(column) else column for column in rows])
+
+
+def _may_hold_formula(column: pl.Series) -> bool:
+    """The extremes clear a column of words or of unsigned numbers far sooner than a pattern does."""
+    lowest = column.min() if column.dtype == pl.String else None
+    if not isinstance(lowest, str) or lowest >= "A" or (lowest >= "." and str(column.max()) < "="):
+        return False
+    return column.str.contains(_FORMULA_START).any()
+
+
+def _escaped(cells: pl.Series) -> pl.Series:
+    is_formula = cells.str.contains(_FORMULA_START) & ~cells.str.contains(_HARMLESS)
+    return cells.str.replace("^", "'").zip_with(is_formula, cells)
