@@ -3,6 +3,7 @@
 A task acts through its traits: they scale and shift the hidden units, and choose the last layer's weights.
 """
 
+import os
 from collections.abc import Iterable
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,11 +17,15 @@ from numpy.typing import NDArray
 from lysite.arrays import Arrays, Bytes, Flags, Floats, Indices
 from lysite.models.classifiers.net import CODES
 
+# XLA shares out sums by the size of its thread pool, so a model would depend on the number of cores. With a
+# pool of one, and no dispatch to it, each fit runs on the thread that called it. Both are read at first use.
+os.environ["PJRT_NPROC"] = "1"
+jax.config.update("jax_cpu_enable_async_dispatch", False)
+
 Weights = dict[str, Any]
 
 _SCALING_PACE = 2  # of a trait's hold on the first layer, against that of other weights
 _DIRECT_PACE = 10  # direct weights are held at this fraction of their size in prior standard deviations
-_ONE_THREAD = {"xla_cpu_multi_thread_eigen": False}  # sums keep their order on any number of cores
 _ADAM = optax.scale_by_adam()
 
 
@@ -157,7 +162,7 @@ def descend(
     return {name: np.asarray(values) for name, values in weights.items()}
 
 
-@partial(jax.jit, static_argnames="shape", compiler_options=_ONE_THREAD)
+@partial(jax.jit, static_argnames="shape")
 def _step(
     weights: Weights,
     state: Any,
