@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
 import sqlalchemy as sa
@@ -66,11 +66,11 @@ class Scorer:
             cancellation.cancel()
 
     def _handle(self, error: Exception, claim: Claim, attempt: Attempt) -> None:
-        if lost_claims(self._engine, [claim]):
+        if isinstance(error, CancelledError) and lost_claims(self._engine, [claim]):
             return
         failure = Failure.of(error)
         message = failure.message.replace("\0", "")  # which PostgreSQL's text cannot hold
-        # Here a cancellation comes from a stage that is shutting down.
+        # Any other cancellation comes from a stage that is shutting down.
         if failure.kind.retryable or isinstance(error, CancelledError):
             pause = min(0.5 * 2 ** min(attempt.number, 10), _LONGEST_PAUSE_SECONDS)
             metrics.RETRIES.inc()
@@ -78,8 +78,9 @@ class Scorer:
             tasks.postpone(self._engine, attempt, pause, message)
         else:
             log.warning("job failed", extra={"reason": failure.kind.reason}, exc_info=error)
-            claim.fail(message)
-            metrics.FINISHED.labels("failed").inc()
+            with suppress(CancelledError):
+                claim.fail(message)
+                metrics.FINISHED.labels("failed").inc()
 
     @contextmanager
     def _watching(self, claim: Claim) -> Iterator[Cancellation]:

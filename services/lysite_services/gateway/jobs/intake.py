@@ -116,16 +116,18 @@ class Intake:
     def _measure(self, submission: Submission, model: ModelInfo) -> _Size:
         """Plans the whole job without scoring it. Even a small upload may unpack to a large one."""
         gateway = self._gateway
+        quick, bulk = gateway.request_limits, gateway.bulk_limits
         if not self._is_large:
             report = Report()
+            quick = quick._replace(bytes=min(quick.bytes, bulk.bytes), rows=min(quick.rows, bulk.rows))
             with (
                 suppress(LimitError),
-                gateway.plan(submission, model, gateway.request_limits, report) as plan,
+                gateway.plan(submission, model, quick, report) as plan,
             ):
                 return self._add_up(plan, submission.size, report)
             self.expect(None)
         report = Report()
-        with gateway.plan(submission, model, gateway.bulk_limits, report) as plan:
+        with gateway.plan(submission, model, bulk, report) as plan:
             return self._add_up(plan, submission.size, report)
 
     def _add_up(self, plan: Iterable[Work], size: int, report: Report) -> _Size:
