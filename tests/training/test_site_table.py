@@ -56,6 +56,11 @@ def test_sites_without_their_proteins_ask_for_them(read):
         read("protein,position,window\nP00003,2,__MKEK_\n", "", "ecoli").unsplit()
 
 
+def test_a_table_with_no_rows_has_no_sites(read):
+    with pytest.raises(InputError, match="no usable lysine acetylation sites"):
+        read("protein,position\n")
+
+
 def test_small_tasks_are_left_out_unless_all_are_small(read):
     table = read(SITES + "P00002,2\n")
     assert [task.species for task in table.without_small_tasks(2).unsplit().tasks] == [
