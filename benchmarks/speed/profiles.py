@@ -16,7 +16,7 @@ from lysite.formats.results import Report
 from lysite.formats.text import open_input
 
 UNIPROT = Path("/usr/share/doc/mmseqs2/example-data/DB.fasta.gz")  # from Debian's mmseqs2-examples
-PROTEINS = 80
+PROTEINS = 200
 PAPERS_COMMAND = (
     "psiblast -query {} -db ../db -num_iterations 3 -inclusion_ethresh 0.001 -out_ascii_pssm {}.pssm"
 )

@@ -51,7 +51,8 @@ def test_profile_writes_a_file_a_record_and_says_where_they_came_from(written):
 
 def test_a_folder_stands_in_for_its_database_whatever_the_names(proteins, database, folder):
     for number, path in enumerate(sorted(folder.glob("*.pssm"))):
-        (folder / f"{number}.gz").write_bytes(gzip.compress(path.read_bytes().replace(b"\n", b"\r\n")))
+        ending = (b"\r\n", b"\r")[number % 2]
+        (folder / f"{number}.gz").write_bytes(gzip.compress(path.read_bytes().replace(b"\n", ending)))
         path.unlink()
     source = ProfileFolder(folder)
     assert source.setup == open_searches(database, 1).setup

@@ -159,6 +159,8 @@ def _read_pssm(path: Path) -> bytes | None:
     try:
         with xopen(path, "rb", threads=0) as stream:
             head: bytes = stream.read(_HEAD_BYTES)
-            return head + stream.read(_LARGEST_FILE) if is_pssm(head) else None
+            if not is_pssm(head.replace(b"\r", b"\n")):
+                return None
+            return (head + stream.read(_LARGEST_FILE)).replace(b"\r", b"\n")
     except Exception as error:  # each decompressor has an error class of its own
         raise InputError(f"Cannot read {path.name}: {getattr(error, 'strerror', None) or error}.") from error
