@@ -44,13 +44,15 @@ class ProteinIndex:
 
     def look_up(self, names: pl.Series) -> pl.DataFrame:
         """A row for each name: the protein's `entry` number and what is known of it, or else a `problem`."""
+        if names.is_empty():
+            return pl.DataFrame(schema=_COLUMNS)
         names = names.fill_null("")
         distinct = names.unique()
         for name in distinct.to_list():
             if name not in self._found:
                 self._found[name] = self._describe(name)
         columns = list(zip(*map(self._found.__getitem__, distinct.to_list()), strict=True))
-        found = pl.DataFrame(columns, _COLUMNS, orient="col")
+        found = pl.DataFrame(columns or None, _COLUMNS, orient="col")
         return found[names.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.UInt32)]
 
     def _describe(self, name: str) -> tuple[object, ...]:
