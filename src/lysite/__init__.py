@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from lysite.api import predict as predict
     from lysite.api import variants as variants
     from lysite.client import Client as Client
-    from lysite.transformers import SiteEncoder as SiteEncoder
 
 __version__ = "0.1.0"
 
