@@ -45,7 +45,11 @@ def show(model: Name = "default", as_json: AsJson = False) -> None:
     if as_json:
         return print_json(info)
     provenance = info.provenance
-    facts = [["hash", info.hash], ["recipe", provenance.recipe], ["seed", provenance.seed]]
+    facts: list[list[object]] = [
+        ["hash", info.hash],
+        ["recipe", provenance.recipe],
+        ["seed", provenance.seed],
+    ]
     facts += [["libraries", ", ".join(f"{name} {version}" for name, version in provenance.libraries.items())]]
     facts += [[f"{role} SHA-256", checksum] for role, checksum in provenance.data.items()]
     if setup := provenance.profiles:

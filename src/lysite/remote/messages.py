@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -97,8 +98,8 @@ def document_of(message: common.Document, name: str = INPUT_NAME) -> Document:
 def upload_messages(submission: Submission) -> Iterator[common.Upload]:
     """The size, then each file's name and its pieces."""
     yield common.Upload(total_bytes=submission.size)
-    for field, document in (("input", submission.input), ("proteins", submission.proteins)):
+    for is_proteins, document in ((False, submission.input), (True, submission.proteins)):
         if document:
-            yield common.Upload(**{field: common.Document(name=document.name)})
-            for piece in document.pieces():
-                yield common.Upload(**{field: common.Document(data=piece)})
+            pieces = (common.Document(data=piece) for piece in document.pieces())
+            for piece in chain([common.Document(name=document.name)], pieces):
+                yield common.Upload(proteins=piece) if is_proteins else common.Upload(input=piece)

@@ -1,6 +1,8 @@
 import gzip
+import io
 import json
 import re
+import zipfile
 
 import pytest
 
@@ -42,6 +44,14 @@ def test_options_mean_the_same_in_json_and_in_a_form(server, options):
     assert server.http.post("/v1/predict", data=form, files=upload).json()["sites"] == expected
 
 
+def timeless(content):
+    """A workbook records when it was made."""
+    if not content.startswith(b"PK"):
+        return content
+    with zipfile.ZipFile(io.BytesIO(content)) as parts:
+        return {name: parts.read(name) for name in parts.namelist() if name != "docProps/core.xml"}
+
+
 @pytest.mark.parametrize("path", PATHS)
 @pytest.mark.parametrize("format", FORMATS)
 def test_each_format_is_the_command_lines(server, path, format):
@@ -51,7 +61,7 @@ def test_each_format_is_the_command_lines(server, path, format):
         assert refusal(response) == (400, local.stderr.removeprefix("lysite: ").strip())
     else:
         assert response.headers["content-type"] == FORMATS[format].media_type
-        assert response.content == local.stdout_bytes
+        assert timeless(response.content) == timeless(local.stdout_bytes)
 
 
 def test_a_gzipped_body_may_have_several_members(server):

@@ -43,13 +43,13 @@ def parse_option(name: str, raw: msgspec.Raw) -> Any:
 def copy_text(name: str, raw: msgspec.Raw, target: BinaryIO) -> None:
     """Write out a JSON string's text, a piece at a time."""
     quoted = memoryview(raw)
-    if quoted[:1] != b'"':
+    if quoted[0] != ord('"'):
         raise UsageError(f"{name}: it must be a string that holds the file's text.")
     start, end = 1, len(quoted) - 1
     while start < end:
         cut = _SAFE_CUT.search(quoted, start + _TEXT_PIECE_BYTES, end)
         stop = cut.end() if cut else end
-        target.write(_decode(b'"%b"' % quoted[start:stop], str, f"{name} cannot be read").encode())
+        target.write(_decode(b'"' + quoted[start:stop] + b'"', str, f"{name} cannot be read").encode())
         start = stop
 
 

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import msgspec
 from anyio import CapacityLimiter, from_thread, to_thread
 from starlette.responses import Response
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from lysite.concurrency import current_cancellation
 from lysite.errors import SlowClientError
@@ -95,14 +95,19 @@ class ResultResponse(Response):
             return body
 
     def _stream(self, send: Send) -> None:
+        async def deliver(message: Message) -> None:
+            await send(message)
+
         def emit(piece: bytes) -> None:
-            from_thread.run(send, {"type": "http.response.body", "body": piece, "more_body": True})
+            from_thread.run(deliver, {"type": "http.response.body", "body": piece, "more_body": True})
 
         with self._open_results() as results:
             pieces = self._render(results)
             first = next(pieces, b"")  # a failure up to here can still have its own status
             self.headers[SKIPPED_HEADER] = str(results.report.skipped)
-            from_thread.run(send, {"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+            from_thread.run(
+                deliver, {"type": "http.response.start", "status": 200, "headers": self.raw_headers}
+            )
             try:
                 for piece in chain([first], pieces):
                     current_cancellation().check()
