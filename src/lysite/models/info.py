@@ -1,5 +1,7 @@
 """What callers know of a model without loading it."""
 
+from functools import cached_property
+
 from msgspec import Struct
 
 from lysite.errors import UsageError
@@ -27,13 +29,13 @@ class PredictorInfo(Struct, frozen=True):
         return Task(self.modification, self.species)
 
 
-class ModelInfo(Struct, frozen=True):
+class ModelInfo(Struct, frozen=True, dict=True):
     name: str
     hash: str
     provenance: Provenance
     predictors: list[PredictorInfo]
 
-    @property
+    @cached_property
     def tasks(self) -> list[Task]:
         return sorted({predictor.task for predictor in self.predictors})
 

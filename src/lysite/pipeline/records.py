@@ -144,6 +144,5 @@ def _score_chunk(chunk: list[Placed], model: ModelInfo, options: Options, aggreg
         pl.Series("sequence", [record.sequence for record in records], pl.String),
         pl.Series("rows", np.bincount(owner, minlength=len(records))),
     ]
-    return Chunk(
-        pl.DataFrame([*(column.gather(owner) for column in identity), *rows]), pl.DataFrame(proteins)
-    )
+    of_row = pl.Series(owner)
+    return Chunk(pl.DataFrame([*(column[of_row] for column in identity), *rows]), pl.DataFrame(proteins))

@@ -41,9 +41,10 @@ def site_rows(
     predictors = [model.predictor(task, sites.whole_proteins) for task in tasks]
     width = model.window_width
     site = np.repeat(np.arange(len(sites), dtype=np.uint32), len(tasks))
-    task = np.tile(np.arange(len(tasks), dtype=np.uint32), len(sites))
-    window_starts = np.arange(len(sites)) * width
-    windows = _strings(sites.with_width(width).window_letters.ravel(), window_starts, window_starts + width)
+    # Indexed by a Series, not by `gather`, whose query plan costs more than a short protein's rows.
+    of_site = pl.Series(site)
+    of_task = pl.Series(np.tile(np.arange(len(tasks), dtype=np.uint32), len(sites)))
+    windows = pl.Series(sites.with_width(width).window_letters.view(f"S{width}").ravel()).cast(pl.String)
     peptides = tryptic_peptides(sites)
     peptide = _strings(sites.proteins.letters, peptides.start, peptides.stop)
     detectable = pl.Series(peptides.detectable)
@@ -52,18 +53,18 @@ def site_rows(
         detectable.scatter(unknown, None)
 
     def by_task(values: list[str]) -> pl.Series:
-        return pl.Series(values, dtype=pl.String).gather(task)
+        return pl.Series(values, dtype=pl.String)[of_task]
 
     columns = {
         "position": sites.position[site] + 1,
         "modification": by_task([each.modification for each in tasks]),
         "species": by_task([each.species for each in tasks]),
-        "window": windows.gather(site),
+        "window": windows[of_site],
         "probability": scores.probability.ravel(),
         "fpr": scores.fpr.ravel(),
         "call": calls(scores, options).ravel(),
-        "peptide": peptide.gather(site),
-        "detectable": detectable.gather(site),
+        "peptide": peptide[of_site],
+        "detectable": detectable[of_site],
         "in_training": scores.in_training.ravel(),
         "model": by_task([model.label(predictor) for predictor in predictors]),
     }
