@@ -10,6 +10,7 @@ from lysite.formats.text import open_input
 from lysite.sequences.alphabet import AMINO_ACIDS
 
 ROWS = 100_000
+RUNS = 4
 VARIANTS = 10_000
 OTHER_COLUMNS = 50  # as many as DIA-NN's report has
 TASK = ["--species", "human", "--modification", "malonylation", "--threads", 1]
@@ -30,6 +31,9 @@ def write_tables(records: list[Record], folder: Path) -> dict[str, Path]:
             plain.append(f"{name}\t{at + 1}")
             report.append(f"{name}\t{before}(UniMod:747){after}{values}")
 
+    # A real report lists each precursor once for every run.
+    runs = [report[0], *(row for row in report[1 : ROWS // RUNS + 1] for _ in range(RUNS))]
+
     variants = []
     for name, _, sequence, _ in chance.choices(records, k=VARIANTS):
         at = chance.choice([at for at, residue in enumerate(sequence) if residue in AMINO_ACIDS])
@@ -38,7 +42,7 @@ def write_tables(records: list[Record], folder: Path) -> dict[str, Path]:
         )
 
     paths = {}
-    for kind, lines in {"plain": plain, "report": report, "variants": variants}.items():
+    for kind, lines in {"plain": plain, "report": report, "runs": runs, "variants": variants}.items():
         paths[kind] = folder / f"{kind}.tsv"
         paths[kind].write_text("\n".join(lines) + "\n")
     return paths
@@ -72,10 +76,12 @@ def measure(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{work}, less start-up", net, unit, at_least=0.5)
         yield Figure(f"{work}, whole process", sites / seconds / (lysines / fasta_seconds), unit)
 
-    for kind, work in (
-        ("plain", "100,000 rows of protein and position"),
-        ("report", "100,000 rows of DIA-NN"),
-    ):
+    works = {
+        "plain": "100,000 rows of protein and position",
+        "runs": f"100,000 rows of DIA-NN, {RUNS} runs",
+        "report": "100,000 rows of DIA-NN, no site twice",
+    }
+    for kind, work in works.items():
         yield from compared(work, ROWS, timed("predict", tables[kind], "--proteins", fasta))
     seconds = timed("variants", tables["variants"], "--proteins", fasta)
     yield from compared("10,000 variants", count_scores(output), seconds)

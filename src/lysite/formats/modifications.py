@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lysite.tasks import modification_key
 
-AMBIGUOUS = " or "  # joins the keys of a mass that fits several modifications
+AMBIGUOUS = " or "  # joins the keys of a label that fits several modifications
 
 _LYSINE_MASS = 128.094963
 _MASS_ERROR = 0.005
@@ -48,12 +48,14 @@ _BY_ACCESSION = {
 _SYNONYMS = {
     **dict.fromkeys(("gg", "glygly", "gl", "ubiquitylation"), "ubiquitination"),
     **dict.fromkeys(("phospho", "ph"), "phosphorylation"),
+    "su": f"succinylation{AMBIGUOUS}sumoylation",
+    "ma": f"malonylation{AMBIGUOUS}maleimide",
     "ack": "acetylation",
     "hydroxyisobutyrylation": "2_hydroxyisobutyrylation",
 }
 _MASS = re.compile(r"(?:chemmod:|obs:|[um]:)?([+-]?)(\d{1,5}(?:\.(\d*))?)")
 _DECORATION = re.compile(
-    r"^[um]:|\([a-z]{1,4}\)$|\b(?:n6|n-?epsilon|l-lysine|lysine|lys|k)\b|(?<=yl)-?lysine"
+    r"^[um]:|\([a-z]{1,4}\)$|\b(?:n6|n-?epsilon|l-lysine|lysine|lys|k)\b|(?<=yl)(?:lysine|k)$"
 )
 
 
@@ -79,11 +81,13 @@ def _identify_one(text: str) -> str | None:
         return _BY_ACCESSION[text]
     if mass := _MASS.fullmatch(text):
         shift = float(mass[1] + mass[2])
+        if not mass[1] and shift <= 1:  # a localisation probability, as in K(0.98)
+            return f"acetylation{AMBIGUOUS}another modification"
         error = max(_MASS_ERROR, 0.5 * 10 ** -len(mass[3] or ""))
         shifts = [shift] if mass[1] else [shift, shift - _LYSINE_MASS]
         fits = [key for key, known in _KNOWN.items() if any(abs(known.mass - s) <= error for s in shifts)]
         return AMBIGUOUS.join(fits) or text
-    name = _DECORATION.sub("", text)
+    name = _DECORATION.sub("", text.replace("_", " "))
     if not re.search("[a-z0-9]", name):
         return text or None
     key = re.sub("(?<=yl)(?:ated)?$", "ation", modification_key(name))

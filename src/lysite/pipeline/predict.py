@@ -24,6 +24,8 @@ def plan_prediction(
         if table := open_site_table(file, report):
             plan = plan_table(table, proteins, model, options, limits, report)
             return bounded(plan, model, limits.rows, report)
+        if proteins is not None:
+            raise unrecognised(file, f"{SITE_TABLE}, to go with --proteins")
         if not may_be_sequences(file):
             raise unrecognised(file, f"FASTA, {SITE_TABLE}")
     if proteins is not None:

@@ -56,6 +56,7 @@ class _Planner:
         self._tasks = RowTasks(self._placement)
         self._index = proteins and ProteinIndex(proteins, limits.residues)
         self._counts: Counter[str] = Counter()
+        self._others: Counter[str] = Counter()  # modifications of lysines that are not acylations
 
     def plan(self) -> Iterator[Work]:
         for page in self._table.pages:
@@ -64,7 +65,11 @@ class _Planner:
         self._summarise()
 
     def _plan_page(self, page: Page) -> Work:
-        claims = read_claims(self._table.layout, page).filter(self._is_acylation())
+        claims = read_claims(self._table.layout, page)
+        self._others.update(
+            dict(claims.filter(~self._is_acylation())["modification"].value_counts().iter_rows())
+        )
+        claims = claims.filter(self._is_acylation())
         is_left_out = pl.col("decoy") & (not self._options.keep_decoys)
         decoys = claims.filter(is_left_out)["row"].unique()
         claims = claims.filter(~is_left_out)
@@ -134,6 +139,10 @@ class _Planner:
                 f"{kind}: no sites to score. None of its {counts['rows']:,} rows has an acylated lysine"
                 f"{', but for decoys' if counts['decoys'] else ''}."
             )
+        if self._others:
+            commonest = sorted(self._others.items(), key=lambda other: (-other[1], other[0]))[:5]
+            listed = ", ".join(f"{name[:40]} ({count:,})" for name, count in commonest)
+            note(f"Lysines with other modifications, not scored: {listed}.")
         if counts["decoys"]:
             note(f"Decoy rows not scored: {counts['decoys']:,}. Use --keep-decoys to score them.")
         if counts["windows"]:

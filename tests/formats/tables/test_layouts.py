@@ -119,6 +119,8 @@ def test_any_peptide_of_a_protein(tiny, sites, first, last):
         ("protein,peptide\nP00001,K[Acetyl]", "more than once"),
         ("protein,peptide\nP00001,AGLTDK[170]VAER", "acetylation or trimethylation"),
         ("protein,modified peptide\nP00001,AGLTDK*VAER", "not written as"),
+        ("protein,peptide\nP00001,AGLTDK(0.98)VAER", "or another modification"),
+        ("Modified sequence,Proteins\n_AGLTDK(su)VAER_,P00001", "succinylation or sumoylation"),
         ("protein,peptide\nP00001,[Acetyl]?AGLTDKVAER", "not placed"),
         ("protein,peptide\nP00001,AGL(TDK)[Acetyl]VAER", "not placed"),
         (
@@ -149,6 +151,18 @@ def test_a_row_keeps_the_sites_that_can_be_scored(tiny):
     assert "V at 11" in found.ours("note")[0]
     assert "no task for acetylaton" in found.ours("note")[1]
     assert found.report.skipped == 2
+
+
+@pytest.mark.parametrize("typed", ["10", " k10 ", "Lys-10", "K10ac", "10.0", "1.0E+01"])
+def test_the_ways_to_write_a_position(typed, tiny):
+    assert score(f"protein,position,ptm\nP00001,{typed},Acetyl_K", tiny).ours("position") == ["10"]
+
+
+def test_a_download_without_a_header_under_a_title(tiny):
+    rows = (SAMPLES / "dbptm.txt").read_text().replace("\t10\t", "\tten\t")
+    found = score(f"Downloaded in May\n\n{rows}", tiny)
+    assert found.ours("position") == [None, None, "26"]
+    assert [problem.line for problem in found.report.problems] == [3]
 
 
 def test_isoleucine_matches_leucine(tiny):

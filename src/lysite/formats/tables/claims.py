@@ -27,7 +27,7 @@ COLUMNS = {
 NOT_LOCALISED = "the modification is not placed on one lysine"
 
 _POSITION = r"(?i)^(?:(?:K|Lys)[ -]?)?([0-9]{1,9})(?:\.(?:00?|0{4,}))?(?:-?(?:ac|mal|succ?))?$"
-_OTHER_RESIDUE = r"^(?:[AC-IL-NP-TVWY]|Ser|Thr|Tyr)-?[0-9]{1,5}$"
+_OTHER_RESIDUE = r"^(?:[AC-IL-NP-TVWY]|Ser|Thr|Tyr)-?[0-9]{1,4}$"
 
 
 def read_claims(layout: Layout, page: Page) -> pl.DataFrame:
@@ -76,13 +76,18 @@ def with_modifications(sites: pl.DataFrame) -> pl.DataFrame:
 
 
 def read_position(typed: pl.Expr) -> pl.Expr:
-    return typed.str.extract(_POSITION).cast(pl.Int64)
+    """Null where it is no whole number, or where `1.000` or `1,234` could be read two ways."""
+    scientific = (
+        pl.when(typed.str.contains(r"^[0-9.]+[eE]\+?0?[0-8]$")).then(typed).cast(pl.Float64, strict=False)
+    )
+    whole = pl.when(scientific == scientific.round()).then(scientific).cast(pl.Int32, strict=False)
+    return pl.coalesce(typed.str.extract(_POSITION).cast(pl.Int64), whole)
 
 
 def with_positions(sites: pl.DataFrame) -> pl.DataFrame:
     """Reads `position` as people type it, and drops those that name a residue other than lysine."""
     typed = pl.col("position")
-    number = read_position(typed)
+    number = pl.col("number")
     problem = (
         pl.when(typed.is_null())
         .then(pl.lit("the row has no position"))
@@ -90,7 +95,7 @@ def with_positions(sites: pl.DataFrame) -> pl.DataFrame:
         .then(pl.format("the position '{}' is not a number such as 1234 or K1234", typed.str.head(40)))
     )
     lysines = sites.filter(~typed.str.contains(_OTHER_RESIDUE).fill_null(False))
-    return lysines.with_columns(position=number, problem=problem)
+    return lysines.with_columns(number=read_position(typed)).with_columns(position=number, problem=problem)
 
 
 def at_offsets(sites: pl.DataFrame) -> pl.DataFrame:

@@ -54,13 +54,13 @@ def _read_dbptm(page: Page) -> pl.DataFrame:
     )
     window = pl.col("window")
     # Its files go by modification, so acetylated N-termini of any residue are among the lysines.
-    lysines = rows.filter((window.str.slice(window.str.len_chars() // 2, 1) == "K").fill_null(True))
+    lysines = rows.filter(~window.str.contains("^[A-Z-]{10}[A-JL-Z][A-Z-]{10}$").fill_null(False))
     species = pl.col("entry").str.extract("_([A-Z0-9]+)$").replace(_SPECIES_OF_MNEMONIC)
     return with_positions(with_modifications(lysines.with_columns(species=species)))
 
 
 def _name_dbptm_columns(cells: Sequence[str]) -> Sequence[str] | None:
-    is_row = len(cells) == len(_DBPTM) and cells[2].isdigit() and re.fullmatch("[A-Z-]{21}", cells[5])
+    is_row = len(cells) >= len(_DBPTM) and cells[2][:1].isdigit() and re.fullmatch("[A-Z-]{21}", cells[5])
     return _DBPTM if is_row else None
 
 

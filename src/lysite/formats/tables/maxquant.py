@@ -1,6 +1,7 @@
 """MaxQuant's site tables, such as `Acetyl (K)Sites.txt`, and its `evidence.txt` and `msms.txt`."""
 
 import re
+import unicodedata
 
 import polars as pl
 
@@ -45,16 +46,22 @@ def _modification(page: Page) -> str | None:
     patterns = (r"(.+?)[\s._]*[(._]\w+[)._]+\s*Probabilities", r"(?:.*[/\\])?(.+?)\s*\(\w+\)\s*Sites.*")
     for pattern, names in zip(patterns, (page.header.names, [page.file_name]), strict=True):
         for name in names:
-            if found := re.fullmatch(pattern, name.strip()[-200:], re.IGNORECASE):
+            if found := re.fullmatch(
+                pattern, unicodedata.normalize("NFKC", name).strip()[-200:], re.IGNORECASE
+            ):
                 return identify(found[1])
     return None
+
+
+def _is_evidence(header: Header) -> bool:
+    return header.has("modifiedsequence", _LEADING) and not header.has("position")
 
 
 def _read_evidence(page: Page) -> pl.DataFrame:
     rows = page.select(modified="modifiedsequence", protein=_LEADING, names="modifications", **_FLAGS)
     modified = pl.col("modified")
     # Older releases write two letters of the name, which do not tell succinyl from SUMO.
-    for name in ("Malonyl", "Succinyl"):
+    for name in ("Malonyl", "Succinyl", "SUMO"):
         spelled_out = modified.str.replace_all(f"K({name[:2].lower()})", f"K({name})", literal=True)
         named = pl.col("names").str.contains(f"(?i){name}")
         rows = rows.with_columns(modified=pl.when(named).then(spelled_out).otherwise(modified))
@@ -62,6 +69,4 @@ def _read_evidence(page: Page) -> pl.DataFrame:
 
 
 SITES = Layout("MaxQuant site table", _is_site_table, _read_sites)
-EVIDENCE = Layout(
-    "MaxQuant evidence", lambda header: header.has("modifiedsequence", _LEADING), _read_evidence
-)
+EVIDENCE = Layout("MaxQuant evidence", _is_evidence, _read_evidence)

@@ -1,6 +1,7 @@
 """A table as its user made it, a page of rows at a time."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from lysite.formats.results import SITE_COLUMNS
 PAGE_ROWS = 1 << 17  # many, since a page reads each of its proteins anew
 _PAGE_CELLS = 1 << 21
 ROWS_INSPECTED = 50  # for the header, which titles and notes may precede
-ADDED_COLUMNS = (*SITE_COLUMNS, "note")
+_TELLING_WIDTH = 6
 
 Keys = str | Sequence[str]
 
@@ -26,7 +27,7 @@ def column_key(name: str) -> str:
     >>> column_key("Acetyl (K) Probabilities"), column_key("Acetyl..K..Probabilities"), column_key("# PSMs")
     ('acetylkprobabilities', 'acetylkprobabilities', 'xpsms')
     """
-    return re.sub("[^a-z0-9]", "", name.lower().replace("# ", "x"))
+    return re.sub("[^a-z0-9]", "", unicodedata.normalize("NFKC", name).lower().replace("# ", "x"))
 
 
 def free_names(wanted: Iterable[str], taken: Iterable[str]) -> list[str]:
@@ -81,7 +82,7 @@ class Header:
 def _before_added_columns(names: list[str]) -> list[str]:
     """A table that lysite has already scored is read as it was before."""
     plain = [name.replace("lysite_", "") for name in names]
-    starts = range(len(names) - len(ADDED_COLUMNS), 0, -1)
+    starts = range(len(names) - len(SITE_COLUMNS) - 1, 0, -1)
     ours = list(SITE_COLUMNS)
     return names[: min((at for at in starts if plain[at : at + len(ours)] == ours), default=None)]
 
@@ -140,13 +141,16 @@ def find_header(rows: Sequence[Sequence[str]], layouts: Sequence[Layout]) -> Sta
             if sum(map(bool, header.keys)) > 1:
                 return start
             lone = lone or start
-    if lone:
-        return lone
-    # A header that we do not know must not be passed over, so a table without one starts at once.
-    filled = (n for n, cells in enumerate(rows) if "".join(cells).strip()[:1] not in ("", "#", "`"))
-    if (first := next(filled, None)) is not None:
+    return lone or _without_header(rows, layouts)
+
+
+def _without_header(rows: Sequence[Sequence[str]], layouts: Sequence[Layout]) -> Start | None:
+    filled = [n for n, cells in enumerate(rows) if "".join(cells).strip()[:1] not in ("", "#", "`")]
+    # A short row says too little to pass over what may be a header that we do not know.
+    for number in (n for n in filled if n == filled[0] or len(rows[n]) >= _TELLING_WIDTH):
         for layout in layouts:
-            if names := layout.name_columns([cell.strip() for cell in rows[first]]):
+            if names := layout.name_columns([cell.strip() for cell in rows[number]]):
+                first = next(n for n in filled if n == number or sum(map(bool, rows[n])) > 2)
                 width = max(map(len, rows[first:]))
                 unnamed = [f"column_{place + 1}" for place in range(len(names), width)]
                 return Start(layout, Header([*names[:width], *unnamed]), first, first)

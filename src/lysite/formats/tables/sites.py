@@ -94,7 +94,7 @@ def may_be(modifications: Sequence[str]) -> pl.Expr:
 
 
 def refuse_ambiguous(claims: pl.DataFrame) -> pl.DataFrame:
-    reason = pl.format("the mass has too few decimals: it could be {}", _modification)
+    reason = pl.format("the label could be {}", _modification)
     return refuse(claims, (_modification.str.contains(AMBIGUOUS, literal=True), reason))
 
 
