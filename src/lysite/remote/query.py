@@ -46,7 +46,11 @@ class Document:
 
     @property
     def size(self) -> int:
-        return self.content.seek(0, os.SEEK_END)
+        """Safe to ask while the content is being read."""
+        place = self.content.tell()
+        size = self.content.seek(0, os.SEEK_END)
+        self.content.seek(place)
+        return size
 
     def rewound(self) -> BinaryIO:
         self.content.seek(0)

@@ -86,6 +86,14 @@ def test_downloads_are_the_command_lines_files(shared_rig, gateway, tmp_path, ta
     assert gateway.http.get(f"/v1/jobs/{job.id}/results?format=tsv&called_only=true").status_code == 400
 
 
+def test_an_input_of_several_stored_parts_is_read_to_its_end(shared_rig, gateway):
+    padded = f"{SMALL};{'comment ' * 150_000}\n" * 3 + SMALL
+    job = gateway.jobs().submit(padded, model="tiny")
+    assert job.counts.planned == 4 * len(shared_rig.expected(SMALL))
+    shared_rig.score_all(gateway)
+    assert len(gateway.jobs().results(job)) == job.counts.planned
+
+
 def test_json_results_carry_the_sample(shared_rig, gateway):
     response = gateway.post(sample_id="S1", metadata=METADATA)
     assert response.status_code == 202
