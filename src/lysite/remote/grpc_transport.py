@@ -24,6 +24,7 @@ from lysite.v1.prediction_pb2_grpc import PredictionServiceStub
 
 _OPTIONS = [
     ("grpc.max_receive_message_length", -1),
+    ("grpc.keepalive_time_ms", 60_000),  # ends the wait for a server that vanished without a word
     # gRPC would otherwise wait up to two minutes before trying a restarted server again.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
@@ -47,6 +48,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
 
 def _add_probe(app: FastAPI, path: str, summary: str, probe: Callable[[str], Probe]) -> None:
     @app.get(path, name=path[1:], summary=summary, tags=["probes"], response_class=PlainTextResponse)
-    def answer() -> Response:
-        status, media_type, body = probe(path)
+    async def answer() -> Response:
+        # Not on the shared threads: requests that wait for a database or a stage could hold them all.
+        status, media_type, body = await to_thread.run_sync(probe, path, limiter=CapacityLimiter(1))
         return Response(body, status, media_type=media_type)
