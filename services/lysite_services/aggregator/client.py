@@ -40,7 +40,9 @@ class RemoteAggregator(ProfileClient):
         if not NAME.fullmatch(model):  # such text may not even encode
             raise NotFoundError(f"There is no model {model[:100]!r}.")
         request = pb.AggregatorServiceDescribeRequest(held=list(self._held))
-        reply = call_with_model(self._replicas, lambda stub: stub.Describe, request, model, self._find_bundle)
+        reply = call_with_model(
+            self._replicas, lambda stub: stub.Describe, request, model, self._find_bundle, brief=True
+        )
         info = msgspec.json.decode(reply.model, type=ModelInfo)
         if reply.bundle:
             self._held[info.hash] = Bundle(reply.bundle, info.name)

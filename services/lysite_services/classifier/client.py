@@ -21,5 +21,7 @@ class RemoteClassifier:
         for predictor, member in members:
             request.members.add(predictor=predictor, member=member)
         wire.pack_array(features, request.features)
-        reply = call_with_model(self._replicas, lambda stub: stub.Score, request, model, self._find_bundle)
+        reply = call_with_model(
+            self._replicas, lambda stub: stub.Score, request, model, self._find_bundle, brief=True
+        )
         return wire.unpack_array(reply.scores, wire.FLOATS, len(features), len(members))

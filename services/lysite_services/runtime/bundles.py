@@ -6,14 +6,12 @@ So any replica can serve any version: during a rolling upgrade, or for a job tha
 from collections.abc import Callable
 from typing import Any
 
-import grpc
-
 from lysite.errors import NotFoundError
 from lysite.models.bundle import Bundle
 from lysite.models.model import Model
 from lysite.models.store import NAME, ModelStore
 from lysite.v1 import internal_pb2 as pb
-from lysite_services.runtime.replicas import Replicas, Reply, Stub
+from lysite_services.runtime.replicas import Method, Replicas, Reply, Stub
 from lysite_services.runtime.wire import require
 
 FindBundle = Callable[[str], Bundle | None]
@@ -21,15 +19,17 @@ FindBundle = Callable[[str], Bundle | None]
 
 def call_with_model(
     replicas: Replicas[Stub],
-    method: Callable[[Stub], "grpc.UnaryUnaryMultiCallable[Any, Reply]"],
+    method: "Method[Stub, Reply]",
     request: Any,
     model: str,
     find_bundle: FindBundle,
+    *,
+    brief: bool = False,
 ) -> Reply:
     """Names the model in the request, and sends the bundle too if the replica lacks it."""
     request.model.reference = model
     try:
-        return replicas.call(method, request)
+        return replicas.call(method, request, brief=brief)
     except NotFoundError:
         if (bundle := find_bundle(model)) is None:
             raise

@@ -11,7 +11,7 @@ import grpc
 from grpc_status import rpc_status
 
 from lysite.concurrency import Cancellation, current_cancellation
-from lysite.errors import AuthenticationError, LysiteError, OverloadedError, UnavailableError
+from lysite.errors import AuthenticationError, CancelledError, LysiteError, OverloadedError, UnavailableError
 from lysite.remote.grpc_errors import from_rpc_error
 from lysite_services.runtime import metrics
 from lysite_services.runtime.addresses import Address, join_address, parse_addresses, resolve
@@ -22,6 +22,7 @@ from lysite_services.runtime.wire import LARGEST_MESSAGE
 
 Stub = TypeVar("Stub")
 Reply = TypeVar("Reply")
+Method = Callable[[Stub], "grpc.UnaryUnaryMultiCallable[Any, Reply]"]
 
 log = logging.getLogger(__name__)
 
@@ -69,18 +70,17 @@ class Replicas(Generic[Stub]):
         self._refresh()
         threading.Thread(target=self._follow_names, name=f"lysite-resolve-{stage}", daemon=True).start()
 
-    def call(
-        self, method: Callable[[Stub], "grpc.UnaryUnaryMultiCallable[Any, Reply]"], request: Any
-    ) -> Reply:
+    def call(self, method: "Method[Stub, Reply]", request: Any, *, brief: bool = False) -> Reply:
         """Every internal call is safe to repeat.
 
-        A service's own refusal is final, or each hop would multiply the attempts of the next.
+        A service's own refusal is final, or each hop would multiply the attempts of the next. A `brief` call
+        keeps its deadline but is not interrupted, which halves its fixed cost.
         """
         cancellation = current_cancellation()
         give_up, pause = None, _FIRST_PAUSE
         while True:
             try:
-                return self._attempt(method, request, cancellation)
+                return self._attempt(method, request, cancellation, brief)
             except _NoAnswer as failure:
                 give_up = give_up or time.monotonic() + self._settings.retry_seconds
                 if time.monotonic() >= give_up:
@@ -96,22 +96,22 @@ class Replicas(Generic[Stub]):
         self._look_again.set()
         self._stub = None
 
-    def _attempt(self, method: Callable[[Stub], Any], request: Any, cancellation: Cancellation) -> Any:
+    def _attempt(
+        self, method: "Method[Stub, Reply]", request: Any, cancellation: Cancellation, brief: bool
+    ) -> Reply:
         cancellation.check()
         if (stub := self._stub) is None:
             raise _NoAnswer("its name has no address")
-        headers = tuple((self._headers | onward_headers()).items())
-        call = method(stub).future(request, timeout=cancellation.remaining(), metadata=headers)
+        timeout, headers = cancellation.remaining(), tuple((self._headers | onward_headers()).items())
         try:
-            with cancellation.interrupting(call.cancel):
-                return call.result()
-        except (grpc.RpcError, grpc.FutureCancelledError):
+            if brief:
+                return method(stub)(request, timeout, headers)
+            return _interruptible_result(method(stub).future(request, timeout, headers), cancellation)
+        except grpc.RpcError as error:
             cancellation.check()
-            raise self._failure(call) from None
-        finally:
-            call.cancel()
+            raise self._failure(error) from None
 
-    def _failure(self, call: Any) -> _NoAnswer | LysiteError:
+    def _failure(self, call: grpc.RpcError) -> _NoAnswer | LysiteError:
         if rpc_status.from_call(call) is None:
             if call.code() in _BROKEN:
                 return _NoAnswer(call.details())
@@ -156,3 +156,13 @@ class Replicas(Generic[Stub]):
         return grpc.secure_channel(
             target, grpc.ssl_channel_credentials(settings.tls_ca.read_bytes()), options
         )
+
+
+def _interruptible_result(call: "grpc.Future[Reply]", cancellation: Cancellation) -> Reply:
+    try:
+        with cancellation.interrupting(call.cancel):
+            return call.result()
+    except grpc.FutureCancelledError:
+        raise CancelledError("The work was cancelled.") from None
+    finally:
+        call.cancel()

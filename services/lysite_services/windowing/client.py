@@ -17,5 +17,7 @@ class RemoteWindowing:
     def encode(self, model: str, feature_set: int, sites: SiteBatch) -> Matrix:
         request = pb.WindowingServiceEncodeRequest(feature_set=feature_set)
         wire.pack_sites(sites, request.sites)
-        reply = call_with_model(self._replicas, lambda stub: stub.Encode, request, model, self._find_bundle)
+        reply = call_with_model(
+            self._replicas, lambda stub: stub.Encode, request, model, self._find_bundle, brief=True
+        )
         return wire.unpack_features(reply.features, len(sites))
