@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from statistics import median, quantiles
 
 import psutil
@@ -18,9 +19,9 @@ from tests.system.cluster import Cluster
 _PAUSE = 0.03  # between small requests, so that slow spells get their share of them
 
 
-def proteome_command(bench: Bench, *options: object) -> list[str]:
+def proteome_command(bench: Bench, *options: object, copies: int = 1) -> list[str]:
     task = ["--species", "human", "--modification", "malonylation"]
-    return [str(word) for word in (*LYSITE, "predict", bench.proteome("human"), *task, *options)]
+    return [str(word) for word in (*LYSITE, "predict", bench.proteome("human", copies), *task, *options)]
 
 
 @contextmanager
@@ -71,16 +72,30 @@ def measure_server(bench: Bench, name: str, url: str, most_f: float, alone: floa
     yield Figure(f"human proteome, {name}, one core", 100 * alone / served, "% of the command line", 60)
 
 
+def peak_mib(cluster: Cluster) -> float:
+    """Summed over its processes."""
+    statuses = (Path(f"/proc/{server.process.pid}/status").read_text() for server in cluster.servers.values())
+    return sum(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
+
+
+def measure_layout(
+    bench: Bench, cluster: Cluster, layout: str, most_f: float, alone: float
+) -> Iterator[Figure]:
+    gateway = cluster.start()["gateway"]
+    for protocol, url in (("gRPC", gateway.grpc_url), ("HTTP", gateway.http_url)):
+        yield from measure_server(bench, f"{layout} by {protocol}", url, most_f, alone)
+    at_one = peak_mib(cluster)
+    yield Figure(f"peak memory of {layout}, after one proteome", at_one, "MiB")
+    run_process(proteome_command(bench, "--server", gateway.grpc_url, copies=10))
+    yield Figure("the same after ten proteomes in one stream", peak_mib(cluster) / at_one, "x", at_most=1.2)
+
+
 def measure(bench: Bench) -> Iterator[Figure]:
     with on_one_core():
         alone = run_process(proteome_command(bench, "--threads", 1), runs=2).seconds
+    with Cluster(bench.scratch / "all-in-one") as cluster:
+        cluster.add("gateway", "all")
+        yield from measure_layout(bench, cluster, "all-in-one", 1 / 10, alone)
     kinds = {kind for predictor in ModelStore().get("default").info.predictors for kind in predictor.members}
-    for layout, most_f in (("all-in-one", 1 / 10), ("split services", 1 / 5)):
-        with Cluster(bench.scratch / layout) as cluster:
-            if layout == "all-in-one":
-                cluster.add("gateway", "all")
-            else:
-                cluster.add_split(kinds)
-            gateway = cluster.start()["gateway"]
-            for protocol, url in (("gRPC", gateway.grpc_url), ("HTTP", gateway.http_url)):
-                yield from measure_server(bench, f"{layout} by {protocol}", url, most_f, alone)
+    with Cluster(bench.scratch / "split") as cluster:
+        yield from measure_layout(bench, cluster.add_split(kinds), "split services", 1 / 5, alone)

@@ -29,7 +29,7 @@ def serve(settings: Settings, role: str, kinds: Collection[str] = ()) -> None:
 
     for number in _STOP_SIGNALS:
         signal.signal(number, stop)
-    _tune_process()
+    tune_process()
     with Host(settings, role, kinds) as host:
         for part in _PARTS.get(role, [role]):
             importlib.import_module(f"lysite_services.{part}.role").start(host)
@@ -40,7 +40,7 @@ def serve(settings: Settings, role: str, kinds: Collection[str] = ()) -> None:
             pass
 
 
-def _tune_process() -> None:
+def tune_process() -> None:
     # A small request takes the GIL back hundreds of times, and beside a proteome could wait 5 ms for each.
     sys.setswitchinterval(0.0005)
     if platform.libc_ver()[0] == "glibc":

@@ -17,7 +17,7 @@ from lysite.models.bundle import Bundle
 from lysite.models.store import ModelStore
 from lysite.pipeline.stages import Aggregator
 from lysite_services.runtime import metrics
-from lysite_services.runtime.addresses import listen
+from lysite_services.runtime.addresses import join_address, listen
 from lysite_services.runtime.bundles import FindBundle
 from lysite_services.runtime.grpc_server import AddServicer, GrpcServer
 from lysite_services.runtime.logs import logging_json
@@ -142,9 +142,12 @@ class Host:
             warm_up()
         self._is_warm = True
         self._report_readiness(True)
-        ports = {"http_port": self.settings.http_port} if own_http else {}
-        ports |= {"grpc_port": self.settings.grpc_port} if self._grpc else {}
-        log.info("Ready.", extra={"host": self.settings.host, **ports})
+        urls = {"http": self._url("http", self.settings.http_port)} if own_http else {}
+        urls |= {"grpc": self._url("grpc", self.settings.grpc_port)} if self._grpc else {}
+        log.info("Ready.", extra=urls)
+
+    def _url(self, protocol: str, port: int) -> str:
+        return f"{protocol}{'s' if self.settings.tls_cert else ''}://{join_address(self.settings.host, port)}"
 
     def _http_server(self) -> _Server:
         listener = self.stack.enter_context(listen(self.settings.host, self.settings.http_port))
