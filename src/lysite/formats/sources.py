@@ -36,7 +36,10 @@ def as_source(given: Given) -> Source:
     if isinstance(given, io.IOBase):
         return given  # type: ignore[return-value]
     if isinstance(given, pl.DataFrame):
-        return given.write_csv(separator="\t").encode()
+        given.write_parquet(packed := io.BytesIO())  # so that its columns come back with their types
+        return packed.getvalue()
+    if hasattr(given, "to_csv") and hasattr(given, "columns"):  # from pandas
+        return str(given.to_csv(sep="\t", index=False)).encode()
     pairs = given.items() if isinstance(given, Mapping) else map(_named, enumerate(given, 1))
     return "".join(f">{_one_line(header)}\n{_one_line(sequence)}\n" for header, sequence in pairs).encode()
 

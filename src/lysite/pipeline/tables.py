@@ -54,7 +54,7 @@ class _Planner:
         self._report = report
         self._placement = Placement(model, options)
         self._tasks = RowTasks(self._placement)
-        self._index = proteins and ProteinIndex(proteins, limits.residues)
+        self._index = None if proteins is None else ProteinIndex(proteins, limits.residues)
         self._counts: Counter[str] = Counter()
         self._others: Counter[str] = Counter()  # modifications of lysines that are not acylations
 

@@ -14,6 +14,7 @@ from lysite.errors import InputError, LimitError, UsageError
 from lysite.formats.results import Report
 from lysite.formats.tables import page
 from lysite.formats.tables.opening import open_site_table
+from lysite.formats.tables.parquet_size import unpacked_size
 from lysite.formats.tables.sites import read_sites
 from lysite.formats.text import open_input
 from tests.formats.tables.helpers import ALPHA, PROTEINS, SAMPLES, score
@@ -176,7 +177,7 @@ def test_spreadsheet_cells_keep_their_digits_and_errors():
 
 def test_parquet_columns_keep_their_types(tiny):
     frame = pl.DataFrame({"protein": ["P00001"], "position": [10.0], "q": [0.1], "list": [[1, 2]]})
-    found = score(as_parquet(frame), tiny, modifications=("acetylation",))
+    found = score(frame, tiny, modifications=("acetylation",))
     assert found.rows.row(0)[:5] == ("P00001", 10.0, 0.1, "[1, 2]", ALPHA)
 
 
@@ -188,6 +189,16 @@ def test_the_size_limit_applies_inside_xlsx_and_parquet():
         assert len(read(content, 2_000_000)[0]) == 50
         with pytest.raises(LimitError, match="after decompression"):
             read(content, 100_000)
+
+
+def test_parquets_size_is_known_before_it_is_read():
+    frame = pl.DataFrame(
+        {"text": [f"{n}" + "a" * 1000 for n in range(300)], "flag": True, "x": 0.5, "n": [1] * 300}
+    )
+    frame.write_parquet(stream := io.BytesIO(), row_group_size=100, data_page_size=20_000)
+    assert 300_000 < unpacked_size(stream) < 320_000
+    with pytest.raises(InputError, match="damaged"):
+        read(stream.getvalue()[:-20], max_bytes=10**6)
 
 
 def test_a_far_cell_cannot_fill_memory():

@@ -30,7 +30,7 @@ csv.field_size_limit(max(csv.field_size_limit(), _PAGE_CHARACTERS))  # MaxQuant'
 def open_delimited(file: Input, layouts: Sequence[Layout]) -> Table | None:
     """None, with the file still unread, if it has none of these layouts."""
     head = list(islice(io.StringIO(file.head, newline=None), ROWS_INSPECTED))
-    found = []
+    found: list[tuple[Start, str, bool]] = []
     for separator in _SEPARATORS:
         if separator == " " and (found or re.search(r"\S[\t,;]", "".join(head))):
             break  # the words of a title or of a column's name are not columns

@@ -12,6 +12,7 @@ import polars as pl
 
 from lysite.errors import InputError
 from lysite.formats.tables.page import Header, Layout, Page, Table
+from lysite.formats.tables.parquet_size import DAMAGE, unpacked_size
 from lysite.formats.text import Input, check_size
 
 
@@ -28,6 +29,10 @@ def _pages(file: Input) -> Iterator[Page]:
         path = Path(folder, "table.parquet")
         with path.open("wb") as copy:
             shutil.copyfileobj(file.binary(), copy)
+        if file.max_bytes is not None:
+            with _reading(file), path.open("rb") as stream:
+                unpacked = unpacked_size(stream)
+            check_size(unpacked, file.max_bytes)
         with _reading(file):
             table = pl.scan_parquet(path, glob=False)
             header = Header(table.collect_schema().names())
@@ -38,6 +43,7 @@ def _pages(file: Input) -> Iterator[Page]:
             with _reading(file):
                 cells = table.slice(start, header.page_rows).collect()
             cells = pl.DataFrame([_as_cell_values(column) for column in cells])
+            # A dictionary can repeat one value any number of times.
             size += int(cells.estimated_size())
             check_size(size, file.max_bytes)
             yield Page(header, cells, pl.int_range(len(cells), eager=True) + start + 1, file.name)
@@ -47,7 +53,7 @@ def _pages(file: Input) -> Iterator[Page]:
 def _reading(file: Input) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *DAMAGE) as error:
         raise InputError(f"Cannot read {file.name} as Parquet; it may be damaged or cut short.") from error
 
 

@@ -41,7 +41,7 @@ def read_sites(
     """
     if not (table := open_site_table(file, report)):
         raise unrecognised(file, SITE_TABLE)
-    index = proteins and ProteinIndex(proteins)
+    index = None if proteins is None else ProteinIndex(proteins)
     wanted = list(dict.fromkeys(map(modification_key, modifications)))
     left_out: Counter[str] = Counter()
     parts = []
