@@ -3,7 +3,7 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/programs/bin:$(PATH)
 
-.PHONY: demo test lint benchmark setup setup-all
+.PHONY: check-images demo test lint benchmark setup setup-all
 
 demo: setup  ## Predict sites in the example proteins
 	$(BIN)/lysite predict examples/proteins.fasta --called-only
@@ -19,6 +19,9 @@ lint: setup-all  ## Check style, types and the direction of imports
 
 benchmark: setup-all .tools/references/ready  ## Measure every speed target; needs LYSITE_DATA
 	$(BIN)/python -m benchmarks $(BENCHMARKS)
+
+check-images:  ## Build the images with buildah, as root, and predict inside them
+	docker/check.sh $(IMAGES)
 
 setup: $(UV)
 	$(UV) sync --quiet --locked --inexact --no-dev

@@ -1,0 +1,1 @@
+../charts/lysite/files/alerts.yaml
