@@ -75,6 +75,17 @@ def test_remote_scores_are_the_local_ones_to_the_bit(hosts, aggregator_with, ver
     assert_scores_as(aggregator, bundle, SiteBatch.lysines(Proteins.pack(["AK" * BATCH_SITES])))
 
 
+def test_a_wide_model_goes_out_in_smaller_calls(hosts, aggregator_with, versions, monkeypatch):
+    monkeypatch.setattr("lysite_services.aggregator.stage._MOST_CELLS_A_CALL", 1000 * FEATURES.shape[1])
+    aggregator = hosts.open(aggregator_address=aggregator_with(versions[0])).aggregator
+    assert_scores_as(aggregator, versions[0])
+    labels = {"stage": "windowing", "kind": "", "model": "tiny"}
+    calls = REGISTRY.get_sample_value("lysite_stage_seconds_count", labels)
+    sites = SiteBatch.lysines(Proteins.pack([random_protein(25_000, seed) for seed in (1, 2)]))
+    assert_scores_as(aggregator, versions[0], sites)
+    assert REGISTRY.get_sample_value("lysite_stage_seconds_count", labels) == calls + 3
+
+
 def test_during_an_upgrade_every_replica_scores_with_the_version_that_was_named(
     hosts, aggregator_with, versions
 ):

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from lysite.errors import UsageError
 from lysite.models.classifiers import KINDS
+from lysite.models.info import ModelInfo
 from lysite.pipeline.aggregator import LocalAggregator
 from lysite.pipeline.stages import Classifier, Scores
 from lysite.pipeline.warmup import warm_up
@@ -16,7 +18,7 @@ from lysite_services.classifier.stage import MeteredClassifier
 from lysite_services.evolution.client import RemoteEvolution
 from lysite_services.evolution.stage import MeteredEvolution
 from lysite_services.runtime.host import ALL_IN_ONE, Host
-from lysite_services.runtime.lanes import Lanes
+from lysite_services.runtime.lanes import SMALL_SITES, Lanes
 from lysite_services.runtime.metrics import measuring
 from lysite_services.runtime.settings import Settings
 from lysite_services.windowing.client import RemoteWindowing
@@ -25,6 +27,7 @@ from lysite_services.windowing.stage import MeteredWindowing
 # Where stages are remote a batch mostly waits, so a core can keep many going.
 _REMOTE_BATCHES_A_THREAD = 8
 _MOST_CALLS = 1024
+_MOST_CELLS_A_CALL = 1 << 20
 
 
 class MeteredAggregator(LocalAggregator):
@@ -48,6 +51,7 @@ class MeteredAggregator(LocalAggregator):
             classifiers,
             executor and host.stack.enter_context(executor),
         )
+        self._calls_out = bool(addresses)
         waiting_slots = _REMOTE_BATCHES_A_THREAD * settings.threads
         self._lanes = Lanes("aggregator", settings, waiting_slots if addresses else settings.threads)
         # Batches that may spend hours on searches must not hold the slots of those that need none.
@@ -58,10 +62,20 @@ class MeteredAggregator(LocalAggregator):
         info = self.describe(model)
         lanes = self._profile_lanes if info.needs_profiles else self._lanes
         with lanes.turn(len(sites)), measuring("aggregator", info.name, len(sites)):
-            scores = super().score(model, tasks, sites)
+            score_part = partial(super().score, model, tasks)
+            size = _sites_a_call(info) if self._calls_out else len(sites)
+            scores = (
+                Scores.join(map(score_part, sites.split(size))) if len(sites) > size else score_part(sites)
+            )
         for task, probabilities in zip(tasks, scores.probability.T, strict=True):
             SCORES.observe(info.name, task, probabilities)
         return scores
+
+
+def _sites_a_call(model: ModelInfo) -> int:
+    """Each classifier's call holds copies of the features, so a wide model gets fewer sites at a time."""
+    widest = max(predictor.features for predictor in model.predictors)
+    return max(2 * SMALL_SITES, _MOST_CELLS_A_CALL // widest)
 
 
 def _stage_addresses(settings: Settings) -> dict[str, str]:

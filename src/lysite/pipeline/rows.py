@@ -23,7 +23,7 @@ def score_sites(aggregator: Aggregator, model: ModelInfo, tasks: Sequence[Task],
     if not batches:
         none = np.empty((0, len(tasks)))
         return Scores(none, none, none, none.astype(bool), np.empty(0, bool))
-    scores = Scores(*map(np.concatenate, zip(*batches, strict=True)))
+    scores = Scores.join(batches)
     return scores._replace(probability=scores.probability.round(DECIMALS), fpr=scores.fpr.round(DECIMALS))
 
 

@@ -3,8 +3,10 @@
 Calls name a model by its full content hash, so members of two versions can never meet.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from lysite.arrays import Flags, Floats, Matrix
 from lysite.evolution.source import Profile
@@ -29,6 +31,10 @@ class Scores(NamedTuple):
     fpr: Floats
     in_training: Flags
     no_homologue: Flags
+
+    @classmethod
+    def join(cls, batches: Iterable["Scores"]) -> "Scores":
+        return cls(*map(np.concatenate, zip(*batches, strict=True)))
 
 
 class Windowing(Protocol):
