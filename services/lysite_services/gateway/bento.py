@@ -12,6 +12,7 @@ from lysite_services.gateway.access import Access
 from lysite_services.gateway.settings import GatewaySettings
 from lysite_services.runtime.host import ALL_IN_ONE, Host
 from lysite_services.runtime.settings import Settings
+from lysite_services.serve import tune_process
 
 stop_usage_reports()
 
@@ -31,7 +32,12 @@ async def _gateway_app(scope: Scope, receive: Receive, send: Send) -> None:
 @bentoml.service(
     name="lysite",
     image=_IMAGE,
-    envs=[{"name": "BENTOML_DO_NOT_TRACK", "value": "true"}],
+    envs=[
+        {"name": "BENTOML_DO_NOT_TRACK", "value": "true"},
+        # As under `lysite serve`: batches run side by side, so the libraries' own pools would only contend.
+        {"name": "OPENBLAS_NUM_THREADS", "value": "1"},
+        {"name": "POLARS_MAX_THREADS", "value": "1"},
+    ],
     workers=1,  # a second could not bind the gRPC port; add replicas instead
     # Until a reply starts. BentoML keeps a timer for each request this long, so it cannot be endless.
     traffic={"timeout": 600},
@@ -57,6 +63,7 @@ class Lysite:
         # Imported here, so that BentoML's supervisor and `bentoml build` do without the pipeline.
         from lysite_services.gateway.role import make_app
 
+        tune_process()
         settings = Settings.load()
         with ExitStack() as stack:
             role = "gateway" if settings.aggregator_address else ALL_IN_ONE

@@ -14,7 +14,7 @@ from lysite.errors import DeadlineError, LysiteError, ServerError, UnavailableEr
 from lysite.evolution.source import Profile
 from lysite.formats.results import Report, Results
 from lysite.models.info import ModelInfo
-from lysite.remote.query import Document, Submission
+from lysite.remote.query import PIECE_BYTES, Document, Submission
 from lysite.remote.result_stream import CHUNKS_FORMAT, CHUNKS_MEDIA_TYPE, results_of, unframed
 from lysite.remote.statuses import Failure
 from lysite.remote.transport import Connection, NamedProfile
@@ -99,7 +99,10 @@ class HttpTransport:
     def _send(self, method: str, path: str, stream: bool, arguments: dict[str, Any]) -> httpx.Response:
         def attempt() -> httpx.Response:
             with self._errors():
-                response = self._http.send(self._http.build_request(method, path, **arguments), stream=stream)
+                request = self._http.build_request(method, path, **arguments)
+                if int(request.headers.get("content-length", PIECE_BYTES)) < PIECE_BYTES:
+                    request.read()  # or each line of a form would be a packet, and wake the server
+                response = self._http.send(request, stream=stream)
                 if not response.is_success:
                     response.read()
                     raise self._refusal(response)

@@ -30,6 +30,8 @@ def create_app(gateway: Gateway, probe: Callable[[str], Probe]) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},  # or the page would call swagger.io
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
+        # Requests have spans of their own. FastAPI's would add exception text, and paths with jobs' ids.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.add_middleware(RequestMiddleware, gateway=gateway)
     for handled_by_default in (RequestValidationError, HTTPException):
