@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from itertools import chain, islice
 from typing import TypeVar
 
 from lysite.errors import CancelledError, DeadlineError
@@ -95,7 +96,10 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threa
     >>> list(ordered_map(abs, [-1, -2, -3], threads=2))
     [1, 2, 3]
     """
-    if threads == 1:
+    items = iter(items)
+    first = list(islice(items, min(threads, 2)))
+    items = chain(first, items)
+    if len(first) < 2:  # starting a thread takes as long as scoring a protein
         yield from map(function, items)
         return
     executor = ThreadPoolExecutor(threads, thread_name_prefix="lysite")

@@ -21,14 +21,16 @@ def as_source(given: Given) -> Source:
     """A path, a file's text or bytes, an open file, a table, or sequences (plain, by name, or Biopython's).
 
     >>> as_source({"a": "MKA"}), as_source(["MKA"]), as_source("MKA"), as_source("in.fasta").name
-    (b'>a\\nMKA\\n', b'>sequence_1\\nMKA\\n', b'MKA', 'in.fasta')
+    (b'>a\\nMKA\\n', b'>sequence_1\\nMKA\\n', b'>sequence\\nMKA\\n', 'in.fasta')
     """
     if isinstance(given, os.PathLike):
         return Path(given)
     if isinstance(given, str):
         is_text = "\n" in given or "\r" in given or given.startswith(">") or not given
         is_sequence = _BARE_SEQUENCE.fullmatch(given) and given != "-" and not os.path.exists(given)  # noqa: PTH110
-        return given.encode() if is_text or is_sequence else Path(given)
+        if is_sequence:
+            return as_source({"sequence": given})
+        return given.encode() if is_text else Path(given)
     if isinstance(given, bytes):
         return given
     if isinstance(given, io.TextIOBase):
