@@ -154,7 +154,7 @@ def _as_window(record: _Typed) -> Record | Problem:
 def _bad_letters(record: _Typed, sequence: str) -> Problem | None:
     if not sequence:
         return Problem(record.name, record.line, "it has no sequence")
-    if (sequence.isascii() and sequence.isalpha()) or not (bad := _NOT_A_RESIDUE.search(sequence)):
+    if (sequence.isascii() and sequence.encode().isalpha()) or not (bad := _NOT_A_RESIDUE.search(sequence)):
         return None
     line = next(number for number, text in record.lines or () if bad[0] in text)
     return Problem(record.name, line, f"{bad[0]!r} is not a residue")

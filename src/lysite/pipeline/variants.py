@@ -62,13 +62,8 @@ def _plan(
     scored = 0
     for page in table.pages:
         variants = tasks.assign(_locate(SUBSTITUTIONS.read(page), index))
-        report_problems(
-            variants.with_columns(
-                protein=pl.concat_str("protein", "variant", separator=" ", ignore_nulls=True)
-            ),
-            page,
-            report,
-        )
+        record = pl.concat_str("protein", "variant", separator=" ", ignore_nulls=True)
+        report_problems(variants.with_columns(protein=record), page, report)
         variants = variants.with_columns(line=page.lines.gather(variants["row"]))
         scored += variants["problem"].null_count()
         piece = _sequence.str.len_bytes().cast(pl.Int64).fill_null(0).cum_sum() // RESIDUES_AT_ONCE
@@ -171,14 +166,9 @@ def _compare(
     def score(chosen: pl.Series, sequence: pl.Expr, owner: str) -> pl.DataFrame:
         """A row for every site and task, which is null unless the site is chosen."""
         part = sites.filter(chosen)
-        is_first = pl.col(owner).is_first_distinct()
         # Each mutated protein is spelled out once, however many lysines it has.
-        spelled = part.filter(is_first).select(sequence).to_series()
-        sequences = spelled.gather(
-            part[owner].replace_strict(
-                part.filter(is_first)[owner], range(len(spelled)), return_dtype=pl.UInt32
-            )
-        )
+        _, first, protein = np.unique(part[owner].to_numpy(), return_index=True, return_inverse=True)
+        sequences = part[first].select(sequence).to_series().gather(protein)
         rows = rows_at(aggregator, model, tasks, sequences, part[owner], part["site"], options)
         wanted = np.repeat(chosen.to_numpy(), len(tasks))
         place = pl.Series(np.cumsum(wanted) - 1).set(pl.Series(~wanted), None)

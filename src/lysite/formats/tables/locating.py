@@ -22,9 +22,10 @@ def locate(
     sites = _with_own_sequences(claims, max_residues)
     if proteins is not None:
         sites = _with_proteins(sites, proteins)
+    says_where = (sites["peptide"].is_not_null() & sites["position"].is_not_null()).any()
     if sites["offset"].is_not_null().any():
         sites = _place_peptides(sites)
-    residue = _sequence.str.slice(_position - 1, 1)
+    residue = _part(_sequence, _position - 1, 1)
     sites = refuse(
         sites,
         (_sequence.is_not_null() & _position.is_null(), pl.lit("the row has no position")),
@@ -34,7 +35,7 @@ def locate(
         ),
         (residue != "K", pl.format("the protein has {} at {}, not K", residue, _position)),
     )
-    if sites["peptide"].is_not_null().any():
+    if says_where:
         sites = refuse(
             sites, (~_peptide_fits(), pl.format("the protein has another peptide at {}", _position))
         )
@@ -49,6 +50,11 @@ def refuse(sites: pl.DataFrame, *checks: tuple[pl.Expr, pl.Expr]) -> pl.DataFram
             reasons = sites[failing].with_columns(problem=reason)["problem"]
             sites = sites.with_columns(sites["problem"].clone().scatter(failing, reasons))
     return sites
+
+
+def _part(letters: pl.Expr, start: pl.Expr, length: pl.Expr | int) -> pl.Expr:
+    """Slicing text would count its characters from the first."""
+    return letters.cast(pl.Binary).bin.slice(start, length).cast(pl.String, strict=False)
 
 
 def _with_own_sequences(claims: pl.DataFrame, max_residues: int) -> pl.DataFrame:
@@ -108,7 +114,7 @@ def _peptide_fits() -> pl.Expr:
     length, offset = _peptide.str.len_bytes().cast(pl.Int64), pl.col("offset")
     first = (_position - pl.coalesce(offset, length)).clip(0)
     stop = (_position - pl.coalesce(offset, 1) + length).clip(0)
-    stretch = _sequence.str.slice(first, (stop - first).clip(0))
+    stretch = _part(_sequence, first, (stop - first).clip(0))
     return _isobaric(stretch).str.contains(_isobaric(_peptide), literal=True)
 
 
@@ -130,7 +136,7 @@ def _check_windows(sites: pl.DataFrame) -> pl.DataFrame:
             valid=(length % 2 == 1)
             & (_window.str.slice(length // 2, 1) == "K")
             & ~residues.str.contains("[^A-Z*]"),
-            fits=(first >= 0) & (_sequence.str.slice(first, residues.str.len_bytes()) == residues),
+            fits=(first >= 0) & (_part(_sequence, first, residues.str.len_bytes()) == residues),
         )
         .group_by("site", maintain_order=True)
         .agg(_window.first(), pl.col("valid").all(), pl.col("fits").any(), choices=_window.n_unique())
