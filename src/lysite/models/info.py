@@ -2,8 +2,6 @@
 
 from functools import cached_property
 
-from functools import cached_property
-
 from msgspec import Struct
 
 from lysite.errors import UsageError
