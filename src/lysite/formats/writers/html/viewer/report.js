@@ -42,7 +42,8 @@ function proteinsOf(chunks) {
 function memorySource(chunks) {
   const columns = chunks[0].table.columns;
   const searched = columns.filter((name) => /^(lysite_)?(protein|accession|gene|modification|peptide|variant)$/.test(name));
-  const isCalled = (row) => String(row.lysite_call ?? row.call).includes("true");
+  const callColumn = columns.findLast((name) => /^(lysite_)*call$/.test(name));
+  const isCalled = (row) => String(row[callColumn]).includes("true");
   for (const chunk of chunks) chunk.table = asObjects(chunk.table);
   const allRows = chunks.flatMap((chunk) => chunk.table);
   const allProteins = proteinsOf(chunks);

@@ -2,7 +2,13 @@ import { el, residues } from "./dom.js";
 
 // These repeat other columns, or the summary above the table. Downloads have them all.
 const LEFT_OUT = new Set(["accession", "model", "lysite_model"]);
-const OURS = "lysite_";
+
+// A search engine's table may have hundreds of columns before ours, which run from `protein` to `note`.
+function oursFirst(columns) {
+  if (!columns.at(-1).endsWith("note")) return columns;
+  const first = columns.findLastIndex((column) => /^(lysite_)*protein$/.test(column));
+  return [...columns.slice(first), ...columns.slice(0, first)];
+}
 
 function cell(column, value) {
   if (value == null) return el("td");
@@ -41,8 +47,7 @@ export function siteTable(onSort) {
 
   function draw(page) {
     if (!columns) {
-      const shown = page.columns.filter((column) => !LEFT_OUT.has(column));
-      columns = shown.sort((a, b) => b.startsWith(OURS) - a.startsWith(OURS));
+      columns = oursFirst(page.columns).filter((column) => !LEFT_OUT.has(column));
       head.append(...columns.map(heading));
     }
     body.replaceChildren(...page.sites.map((row) => el("tr", {}, columns.map((column) => cell(column, row[column])))));
