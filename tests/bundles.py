@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lysite.evolution.source import attach_profiles
 from lysite.features.feature_set import FeatureSet
 from lysite.models.bundle import BundleBuilder
 from lysite.models.manifest import MemberSpec, PredictorSpec, Provenance
@@ -13,10 +14,15 @@ from tests.support import random_protein
 TRAINED_ON = random_protein(400, seed=77)
 
 
-def tiny_bundle(name="tiny", seed=0, tasks=(("acetylation", "ecoli"),), calibrated_on="proteins"):
+def tiny_bundle(
+    name="tiny", seed=0, tasks=(("acetylation", "ecoli"),), calibrated_on="proteins", profiles=None
+):
+    """With a source of `profiles`, it reads PSSM in place of AAC."""
     rng = np.random.default_rng(seed)
     sites = SiteBatch.lysines(Proteins.pack([TRAINED_ON]))
-    features = FeatureSet.of(["AAC"], 21)
+    if profiles:
+        sites, _ = attach_profiles(sites, profiles)
+    features = FeatureSet.of(["PSSM" if profiles else "AAC"], 21)
     builder = BundleBuilder()
     knots = np.array([0.0, 1.0])
     calibration = {"raw": knots, "probability": knots, "negatives": np.linspace(0.3, 0.7, 101)}
@@ -37,4 +43,6 @@ def tiny_bundle(name="tiny", seed=0, tasks=(("acetylation", "ecoli"),), calibrat
                 builder.add_arrays(trained_on),
             )
         )
-    return builder.build(name, Provenance("tiny", seed, "quick", {}, {}), predictors)
+    return builder.build(
+        name, Provenance("tiny", seed, "quick", {}, {}, profiles=profiles and profiles.setup), predictors
+    )

@@ -17,7 +17,7 @@ _VIEWS = {
     "a page of rows": "results?offset=300000",
     "the first page sorted by probability": "results?sort=probability&descending=true",
     "its second page": "results?sort=probability&descending=true&offset=100",
-    "the first page filtered by text": "results?filter=kinase",
+    "the first page filtered by text": "results?filter=P046",
     "a page of proteins sorted by calls": "proteins?sort=call_count&descending=true",
 }
 

@@ -110,5 +110,13 @@ def test_a_job_ends_in_the_rows_of_an_undisturbed_run(stages, postgres, tmp_path
         undisturbed = cli("predict", "-", "--model", bundle, stdin=FASTA).stdout_bytes
         assert gateway.get(f"/v1/jobs/{job.id}/results?format=tsv").content == undisturbed
         assert [each.id for each in jobs.list()] == [job.id]
-        assert heir.stop() == 0
+
+        # Two living replicas both enqueue every job, yet each is scored once.
+        runner.start().wait_ready()
+        rows_before = heir.metric("lysite_job_rows_total")
+        batch = [jobs.submit(SMALL, model="tiny") for _ in range(10)]
+        assert {jobs.wait(each, timeout=300).state for each in batch} == {"succeeded"}
+        rows = sum(server.metric("lysite_job_rows_total") for server in (runner, heir))
+        assert rows - rows_before == sum(each.counts.planned for each in batch)
+        assert [server.stop() for server in (runner, heir)] == [0, 0]
         assert job.id not in str(heir.log_entries())

@@ -18,7 +18,14 @@ logger = logging.getLogger(__name__)
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 _BUSY_SECONDS = 60
-_CONNECT_SECONDS = 10
+_IDLE_MILLISECONDS = 60_000
+# By default, libpq takes hours to notice that the server's machine is gone.
+_PATIENCE = {
+    "connect_timeout": "10",
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+}
 _MIGRATION_LOCK = int.from_bytes(b"lysite")
 
 
@@ -56,7 +63,13 @@ def database_errors() -> Iterator[None]:
     """Report an outage or a full disk. The driver's words may name hosts, so they go only to the log."""
     try:
         yield
-    except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
+    # psycopg calls it internal when a transaction timed out, or met a server that has become a standby.
+    except (
+        sa.exc.OperationalError,
+        sa.exc.InterfaceError,
+        sa.exc.InternalError,
+        sa.exc.TimeoutError,
+    ) as error:
         logger.warning("The database failed: %s", _reason(error))
         raise UnavailableError("The database is unavailable; try again later.") from error
 
@@ -82,13 +95,19 @@ def _create_engine(text: str) -> sa.Engine:
         return sa.create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, hide_parameters=True)
     if url.get_backend_name() not in ("postgresql", "postgres"):
         raise SetupError(wanted)
-    url = url.set(
-        drivername="postgresql+psycopg", query={"connect_timeout": str(_CONNECT_SECONDS), **url.query}
-    )
+    url = url.set(drivername="postgresql+psycopg", query={**_PATIENCE, **url.query})
     try:
-        return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True)
+        engine = sa.create_engine(url, pool_pre_ping=True, hide_parameters=True)
     except ImportError as error:
         raise SetupError("PostgreSQL needs its driver: pip install 'lysite[serve]'.") from error
+    sa.event.listen(engine, "connect", _limit_idle_transactions)
+    return engine
+
+
+def _limit_idle_transactions(connection: Any, _: object) -> None:
+    """A replica whose machine vanishes in mid-transaction would otherwise keep its locks for hours."""
+    connection.execute(f"SET idle_in_transaction_session_timeout = {_IDLE_MILLISECONDS}")
+    connection.commit()
 
 
 def _is_current(connection: sa.Connection) -> bool:

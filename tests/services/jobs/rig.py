@@ -107,13 +107,14 @@ class Rig(ExitStack):
         self.bundle_path = self.model_dir / "tiny.lysite"
         model().save(self.bundle_path)
 
-    def gateway(self, **settings):
-        return Gateway(self._start(self.enter_context(Hosts()), gateway_role, settings), self)
+    def gateway(self, with_runner=False, **settings):
+        roles = [jobs_role, gateway_role] if with_runner else [gateway_role]
+        return Gateway(self._start(self.enter_context(Hosts()), roles, settings), self)
 
     def runner(self, **settings):
         """The jobs role. There can be one at a time; `close` stops it early."""
         hosts = self.enter_context(Hosts())
-        host = self._start(hosts, jobs_role, {"adopt_seconds": 1.2, **settings})
+        host = self._start(hosts, [jobs_role], {"adopt_seconds": 1.2, **settings})
         wait_until(host.is_ready, "the runner to start")
         return hosts
 
@@ -135,14 +136,16 @@ class Rig(ExitStack):
     def _open(self, hosts):
         return hosts.open("all", database_url=self.url, model_dir=self.model_dir, drain_timeout=1)
 
-    def _start(self, hosts, role, settings):
+    def _start(self, hosts, roles, settings):
         with pytest.MonkeyPatch.context() as patch:
             for name, value in settings.items():
                 patch.setenv(f"LYSITE_{name.upper()}", str(value))
             host = self._open(hosts)
-            role.start(host)
+            for role in roles:
+                role.start(host)
+        # Warming every built-in model for each host would take most of these tests' time.
         host._warm_ups[:] = [each for each in host._warm_ups if each.__module__ == jobs_role.__name__]
-        host.start(own_http=role is gateway_role)
+        host.start(own_http=gateway_role in roles)
         return host
 
 

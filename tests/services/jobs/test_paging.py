@@ -18,7 +18,8 @@ FASTA = f"{proteome(3)}>bare OS=Escherichia coli\nMAAGLR\n{SMALL}"
 @pytest.fixture(scope="module")
 def rig(tmp_path_factory):
     folder = tmp_path_factory.mktemp("paging")
-    with Rig(default_url(folder), folder) as rig:
+    with Rig(default_url(folder), folder) as rig, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("lysite_services.jobs.store.results._PIECES_AT_ONCE", 3)
         yield rig
 
 

@@ -1,15 +1,18 @@
 import time
 
 import pytest
+import sqlalchemy as sa
 from polars.testing import assert_frame_equal
 
 from lysite import errors
 from lysite.pipeline import records
+from lysite.storage import database
 from lysite_services.aggregator.stage import MeteredAggregator
 from lysite_services.jobs import scoring
 from lysite_services.jobs.store import bundles, checkpoints
 from lysite_services.jobs.store.tasks import Attempt
-from tests.services.jobs.rig import model, proteome
+from lysite_services.jobs.store.transactions import transaction
+from tests.services.jobs.rig import SMALL, Rig, model, proteome
 
 FASTA = proteome(4)
 
@@ -125,3 +128,16 @@ def test_a_lasting_fault_fails_the_job_and_keeps_no_part(
     assert (job.state, job.error, job.waiting, job.counts.rows) == ("failed", told, None, 0)
     with pytest.raises(errors.StateError, match=told):
         gateway.jobs().results(job)
+
+
+def test_a_replica_that_vanishes_in_mid_transaction_loses_its_locks(postgres, tmp_path, monkeypatch):
+    with Rig(postgres.new_database(), tmp_path) as rig:
+        gateway = rig.gateway()
+        job = gateway.jobs().submit(SMALL, model="tiny")
+        scorer = rig.scorer()
+        monkeypatch.setattr(database, "_IDLE_MILLISECONDS", 1000)
+        with pytest.raises(errors.UnavailableError), transaction(database.open_database(rig.url)) as vanished:
+            monkeypatch.undo()
+            vanished.execute(sa.text("UPDATE jobs SET claim = 'vanished'"))
+            scorer.attempt(Attempt(job.id, "score", 0))
+        assert gateway.jobs().status(job).state == "succeeded"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,19 +21,19 @@ PROTEIN_ORDERS = ("protein", "length", "site_count", "call_count")
 _DEEPEST = 2_000_000  # how far into a sorted or filtered view a page may lie
 _MOST_ROWS_OF_PROTEINS = 50_000
 
-# Gives each piece's `keep` and `key` columns.
+# Gives the `keep` and `key` columns of all the rows or proteins, a batch at a time.
 Scan = Callable[[StoredResults, RowQuery], Iterator[pl.DataFrame]]
 
 
 def row_page(results: StoredResults, query: RowQuery) -> Page:
-    no_rows = results.frame("rows", 0).clear()
-    _check(query, MOST_ROWS, no_rows.columns)
-    if query.sort and no_rows.schema[query.sort].is_nested():
+    schema = _schema(results)
+    _check(query, MOST_ROWS, schema.names())
+    if query.sort and schema[query.sort].is_nested():
         raise UsageError("A column of lists or records cannot be sorted by.")
     starts = results.starts("rows")
     total, numbers = _choose(results, query, _scan_rows, starts[-1])
-    found = [results.frame("rows", piece)[rows] for piece, rows in _by_piece(starts, numbers)]
-    return Page(total, query.offset, _in_order(pl.concat([no_rows, *found]), numbers))
+    found = [results.scan("rows", piece).collect()[rows] for piece, rows in _by_piece(starts, numbers)]
+    return Page(total, query.offset, _in_order(pl.concat([schema.to_frame(), *found]), numbers))
 
 
 def protein_page(results: StoredResults, query: RowQuery) -> Page:
@@ -44,16 +43,27 @@ def protein_page(results: StoredResults, query: RowQuery) -> Page:
     total, numbers = _choose(results, query, _scan_proteins, starts[-1]) if starts[-1] else (0, starts[:0])
     if not len(numbers):
         return Page(total, query.offset, pl.DataFrame())
-    found = [_proteins(results, piece)[proteins] for piece, proteins in _by_piece(starts, numbers)]
-    page = _in_order(pl.concat(found), numbers)
-    page = page.filter(pl.col("site_count").cum_sum() - pl.col("site_count") < _MOST_ROWS_OF_PROTEINS)
-    sites: dict[tuple[int, int, int], Any] = {}
-    places = page.select("piece", "first_row", "site_count").rows()
-    for piece in {piece for piece, _, _ in places}:
-        rows = results.frame("rows", piece).to_struct()
-        sites |= {place: rows.slice(*place[1:]).implode() for place in places if place[0] == piece}
-    page = page.with_columns(sites=pl.concat([sites[place] for place in places]))
+    found = [
+        _proteins(results, piece, with_calls=True).with_columns(piece=piece.start).collect()[proteins]
+        for piece, proteins in _by_piece(starts, numbers)
+    ]
+    rows_before = pl.col("site_count").cum_sum() - pl.col("site_count")
+    page = _in_order(pl.concat(found), numbers).filter(rows_before < _MOST_ROWS_OF_PROTEINS)
+    page = page.with_columns(sites=_sites(results, page.select("piece", "first_row", "site_count").rows()))
     return Page(total, query.offset, page.drop("piece", "first_row"))
+
+
+def _sites(results: StoredResults, places: list[tuple[int, int, int]]) -> pl.Series:
+    """For each piece, first row and count, those rows as one list."""
+    sites: dict[tuple[int, int, int], pl.Series] = {}
+    for piece in {piece for piece, _, _ in places}:
+        rows = results.scan("rows", range(piece, piece + 1)).collect().to_struct()
+        sites |= {place: rows.slice(*place[1:]).implode() for place in places if place[0] == piece}
+    return pl.concat([sites[place] for place in places])
+
+
+def _schema(results: StoredResults) -> pl.Schema:
+    return results.scan("rows", range(1)).collect_schema()
 
 
 def _check(query: RowQuery, most: int, orders: Sequence[str]) -> None:
@@ -92,7 +102,7 @@ def _view(results: StoredResults, query: RowQuery, scan: Scan) -> tuple[int, Ind
     held: list[pl.DataFrame] = []
     seen = total = unsorted = 0
     for frame in scan(results, query):
-        held.append(frame.with_row_index("number", seen).filter("keep"))
+        held.append(frame.with_row_index("number", seen).filter("keep").drop("keep"))
         seen, total, unsorted = seen + len(frame), total + len(held[-1]), unsorted + len(held[-1])
         if unsorted > _DEEPEST:
             held, unsorted = [leading(held)], 0
@@ -100,17 +110,18 @@ def _view(results: StoredResults, query: RowQuery, scan: Scan) -> tuple[int, Ind
 
 
 def _scan_rows(results: StoredResults, query: RowQuery) -> Iterator[pl.DataFrame]:
-    schema = results.frame("rows", 0).schema
+    schema = _schema(results)
     keep = _passes(query, columns.searched(schema), columns.called(schema))
     key = columns.sort_key(schema, query.sort) if query.sort else pl.lit(None)
-    for piece in range(results.pieces):
-        yield results.scan("rows", piece).select(keep=keep, key=key).collect()
+    for pieces in results.batches():
+        yield results.scan("rows", pieces).select(keep=keep, key=key).collect()
 
 
 def _scan_proteins(results: StoredResults, query: RowQuery) -> Iterator[pl.DataFrame]:
     keep = _passes(query, ["header"], pl.col("call_count") > 0)
-    for piece in range(results.pieces):
-        yield _proteins(results, piece).select(keep=keep, key=query.sort)
+    with_calls = query.called_only or query.sort == "call_count"
+    for pieces in results.batches():
+        yield _proteins(results, pieces, with_calls).select(keep=keep, key=query.sort).collect()
 
 
 def _passes(query: RowQuery, searched: list[str], called: pl.Expr) -> pl.Expr:
@@ -122,28 +133,30 @@ def _passes(query: RowQuery, searched: list[str], called: pl.Expr) -> pl.Expr:
     return keep
 
 
-def _proteins(results: StoredResults, piece: int) -> pl.DataFrame:
-    proteins = results.frame("proteins", piece)
-    bounds = np.append(0, proteins["rows"].to_numpy().cumsum())
-    calls = results.scan("rows", piece).select("call").collect().to_series().to_numpy()
-    return proteins.select(
+def _proteins(results: StoredResults, pieces: range, with_calls: bool) -> pl.LazyFrame:
+    first_row = pl.col("rows").cum_sum() - pl.col("rows")
+    proteins = results.scan("proteins", pieces).select(
         "protein",
         "header",
         length=pl.col("sequence").str.len_bytes(),
         sequence="sequence",
         site_count="rows",
-        call_count=pl.Series(np.diff(np.append(0, calls.cumsum())[bounds])),
-        piece=piece,
-        first_row=pl.Series(bounds[:-1]),
+        first_row=first_row,
     )
+    if not with_calls:
+        return proteins
+    calls = results.scan("rows", pieces).select("call").collect().to_series()
+    before = pl.lit(pl.Series(np.append(0, calls.to_numpy().cumsum())))
+    end = pl.col("first_row") + pl.col("site_count")
+    return proteins.with_columns(call_count=before.gather(end) - before.gather("first_row"))
 
 
-def _by_piece(starts: Indices, numbers: Indices) -> Iterator[tuple[int, Indices]]:
+def _by_piece(starts: Indices, numbers: Indices) -> Iterator[tuple[range, Indices]]:
     """In rising order: each piece that holds some of the numbers, and their places in it."""
     rising = np.sort(numbers)
     pieces = np.searchsorted(starts, rising, side="right") - 1
     for piece in np.unique(pieces).tolist():
-        yield piece, rising[pieces == piece] - starts[piece]
+        yield range(piece, piece + 1), rising[pieces == piece] - starts[piece]
 
 
 def _in_order(rising: pl.DataFrame, numbers: Indices) -> pl.DataFrame:

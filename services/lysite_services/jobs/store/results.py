@@ -1,7 +1,7 @@
 """A job's results: each frame of each chunk is a small Parquet file in the database."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NamedTuple
@@ -15,6 +15,8 @@ from lysite.errors import NotFoundError
 from lysite.formats.results import Chunk
 from lysite.storage.schema import job_results
 from lysite_services.jobs.store.transactions import transaction
+
+_PIECES_AT_ONCE = 16
 
 
 class PackedFrame(NamedTuple):
@@ -42,15 +44,17 @@ class StoredResults:
 
     def chunks(self) -> Iterator[Chunk]:
         for piece in range(self.pieces):
-            stored = self._fetch(piece, job_results.c.frame.in_([field.name for field in fields(Chunk)]))
-            yield Chunk(**{frame: pl.read_parquet(data) for frame, data in stored.items()})
+            stored = self._fetch([field.name for field in fields(Chunk)], range(piece, piece + 1))
+            yield Chunk(**{row.frame: pl.read_parquet(row.data) for row in stored})
 
-    def frame(self, name: str, piece: int) -> pl.DataFrame:
-        return self.scan(name, piece).collect()
-
-    def scan(self, name: str, piece: int) -> pl.LazyFrame:
+    def scan(self, frame: str, pieces: range) -> pl.LazyFrame:
         """Only the columns that are used get unpacked."""
-        return pl.scan_parquet(self._fetch(piece, job_results.c.frame == name)[name])
+        return pl.scan_parquet([row.data for row in self._fetch([frame], pieces)])
+
+    def batches(self) -> Iterator[range]:
+        """All the pieces, in runs that are worth one query and fit in memory."""
+        every = range(self.pieces)
+        return (every[start : start + _PIECES_AT_ONCE] for start in every[::_PIECES_AT_ONCE])
 
     @cached_property
     def pieces(self) -> int:
@@ -64,10 +68,16 @@ class StoredResults:
         with transaction(self.engine) as connection:
             return np.cumsum([0, *connection.scalars(heights.order_by(job_results.c.piece))])
 
-    def _fetch(self, piece: int, wanted: sa.ColumnElement[bool]) -> dict[str, bytes]:
-        query = sa.select(job_results.c.frame, job_results.c.data).filter_by(job=self.job_id, piece=piece)
+    def _fetch(self, frames: list[str], pieces: range) -> Sequence[sa.Row]:
+        stored = job_results.c
+        query = sa.select(stored.frame, stored.data).order_by(stored.piece)
+        wanted = (
+            stored.job == self.job_id,
+            stored.frame.in_(frames),
+            stored.piece.between(pieces[0], pieces[-1]),
+        )
         with transaction(self.engine) as connection:
-            found = {row.frame: row.data for row in connection.execute(query.where(wanted))}
+            found = connection.execute(query.where(*wanted)).all()
         if not found:
             raise self._gone()
         return found
