@@ -66,16 +66,58 @@ def test_a_manifest_that_does_not_fit_is_refused(bundle, change, message, tmp_pa
         lysite.predict("MAKLEG", "ecoli", model=path)
 
 
-def test_pickled_arrays_are_never_loaded(bundle):
-    buffer = io.BytesIO()
-    np.savez(buffer, raw=np.array([print], object))
-    part = _sha256(buffer.getvalue())
+def with_part(bundle, name, content):
+    """The bundle with other content for one of its parts, under a sound checksum."""
+    part = _sha256(content)
 
     def use_it(manifest):
         manifest["parts"].append(part)
-        manifest["predictors"][0]["calibration"] = part
+        predictor, block = manifest["predictors"][0], manifest["feature_sets"][0]["blocks"][0]
+        (block if name == "scaling" else predictor)[name] = part
 
-    model = Model(Bundle(edited(bundle, use_it, {f"{part}.npz": buffer.getvalue()}), "stranger"))
+    return edited(bundle, use_it, {f"{part}.npz": content})
+
+
+def packed(**arrays):
+    np.savez(buffer := io.BytesIO(), **arrays)
+    return buffer.getvalue()
+
+
+LINE, NO_HASHES = np.array([0.0, 1.0]), np.empty(0, np.uint64)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("name", "arrays"),
+    [
+        ("calibration", {"raw": LINE, "probability": LINE * 2, "negatives": LINE}),
+        ("calibration", {"raw": LINE * np.nan, "probability": LINE, "negatives": LINE}),
+        ("calibration", {"raw": LINE, "probability": LINE, "negatives": LINE[::-1]}),
+        ("calibration", {"raw": LINE.astype(str), "probability": LINE, "negatives": LINE}),
+        ("trained_on", {"proteins": np.uint64(7), "windows": NO_HASHES}),
+        ("trained_on", {"proteins": np.array(["a"]), "windows": NO_HASHES}),
+        ("scaling", {"low": np.zeros(21), "span": np.zeros(21)}),
+        ("scaling", {"low": np.zeros(21, complex), "span": np.ones(21)}),
+        ("scaling", {"low": np.full(21, -1e38), "span": np.full(21, 1e-30)}),
+    ],
+)
+def test_arrays_that_could_give_nonsense_are_refused(bundle, name, arrays, tmp_path):
+    path = tmp_path / "edited.lysite"
+    path.write_bytes(with_part(bundle, name, packed(**arrays)))
+    with pytest.raises(BundleError, match="damaged"):
+        lysite.predict("MAKLEG", "ecoli", model=path)
+
+
+def test_an_array_with_a_broken_header_is_refused(bundle):
+    with zipfile.ZipFile(part := io.BytesIO(), "w") as archive:
+        archive.writestr("raw.npy", b"\x93NUMPY\x01\x00\x03\x00{(\n")
+    model = Model(Bundle(with_part(bundle, "calibration", part.getvalue()), "stranger"))
+    with pytest.raises(BundleError, match="damaged"):
+        model.calibration(0)
+
+
+def test_pickled_arrays_are_never_loaded(bundle):
+    model = Model(Bundle(with_part(bundle, "calibration", packed(raw=np.array([print], object))), "stranger"))
     with pytest.raises(BundleError, match="Object arrays"):
         model.calibration(0)
 

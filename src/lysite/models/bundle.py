@@ -6,7 +6,6 @@ Nothing in it is code. The manifest names every part, so its own hash covers the
 import hashlib
 import io
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,16 +30,6 @@ from lysite.models.manifest import (
 SUFFIX = ".lysite"
 _MANIFEST = "manifest.json"
 _LARGEST_UNPACKED = 1 << 30
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    RuntimeError,
-    LookupError,
-    TypeError,
-    ValueError,
-)
 
 
 class _Version(msgspec.Struct):
@@ -106,7 +95,7 @@ class Bundle:
             yield
         except LysiteError:
             raise
-        except (*_DAMAGE, MemoryError) as error:
+        except Exception as error:  # NumPy's reader and each decompressor have error classes of their own
             raise BundleError(f"The bundle {self.name} is damaged, or is not a bundle: {error}.") from error
 
 

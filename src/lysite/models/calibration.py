@@ -20,6 +20,9 @@ class Calibration:
             raise ValueError("the calibration's arrays do not fit together")
         if not (self.raw.size and self.negatives.size):
             raise ValueError("the calibration is empty")
+        for values in (self.raw, np.sort(self.probability), self.negatives):
+            if values.dtype.kind != "f" or not (np.diff(values, prepend=0, append=1) >= 0).all():
+                raise ValueError("the calibration's values must rise from 0 to 1")
 
     def probabilities(self, raw: Floats) -> Floats:
         return np.interp(raw, self.raw, self.probability)

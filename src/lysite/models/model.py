@@ -4,7 +4,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from lysite.arrays import Flags, Floats
+from lysite.arrays import Arrays, Flags, Floats, Matrix
 from lysite.errors import BundleError
 from lysite.features.feature_set import Block, FeatureSet
 from lysite.features.registry import ENCODINGS
@@ -27,7 +27,7 @@ class Model:
         self.feature_set = cache(self._load_feature_set)
         self.calibration = cache(self._load_calibration)
         self._classifier = cache(self._load_classifier)
-        self._fingerprints = cache(bundle.arrays)
+        self._fingerprints = cache(self._load_fingerprints)
         with bundle.reading():
             self._check_manifest()
 
@@ -56,8 +56,7 @@ class Model:
     def in_training(self, predictor: int, sites: SiteBatch) -> Flags:
         """Whether each site's very protein (or window, where it has no protein) was trained on."""
         spec = self.manifest.predictors[predictor]
-        with self.bundle.reading():
-            known = self._fingerprints(spec.trained_on)["proteins" if sites.whole_proteins else "windows"]
+        known = self._fingerprints(spec.trained_on)["proteins" if sites.whole_proteins else "windows"]
         if not len(known):
             return np.zeros(len(sites), bool)
         if sites.whole_proteins:
@@ -110,8 +109,8 @@ class Model:
         _check_columns(spec.columns, len(encoding.column_names(width)))
         state = self.bundle.arrays(spec.state) if spec.state else {}
         scaling = self.bundle.arrays(spec.scaling) if spec.scaling else {}
-        if scaling and not scaling["low"].shape == scaling["span"].shape == (len(spec.columns),):
-            raise ValueError("the scaling does not fit its columns")
+        if scaling:
+            _check_scaling(scaling["low"], scaling["span"], len(spec.columns))
         return Block(
             encoding, np.array(spec.columns, np.int64), state, scaling.get("low"), scaling.get("span")
         )
@@ -122,7 +121,31 @@ class Model:
 
     def _load_classifier(self, kind: str, part: str, column_count: int) -> Classifier:
         with self.bundle.reading():
-            return load_classifier(kind, self.bundle.arrays(part), column_count)
+            classifier = load_classifier(kind, self.bundle.arrays(part), column_count)
+
+        def score(features: Matrix) -> Floats:
+            # Finite weights can still overflow, and a score that is no number would outrank every other.
+            if np.isnan(scores := classifier(features)).any():
+                raise BundleError(f"The bundle {self.bundle.name} is damaged: its {kind} scores no number.")
+            return scores
+
+        return score
+
+    def _load_fingerprints(self, part: str) -> Arrays:
+        with self.bundle.reading():
+            arrays = self.bundle.arrays(part)
+            if any(
+                (arrays[name].dtype, arrays[name].ndim) != (np.uint64, 1) for name in ("proteins", "windows")
+            ):
+                raise ValueError("the fingerprints of its training data are not lists of hashes")
+            return arrays
+
+
+def _check_scaling(low: Floats, span: Floats, count: int) -> None:
+    if not low.shape == span.shape == (count,):
+        raise ValueError("the scaling does not fit its columns")
+    if not (low.dtype.kind == span.dtype.kind == "f" and np.isfinite([low, span]).all() and span.all()):
+        raise ValueError("the scaling cannot be applied")
 
 
 def _check_columns(columns: list[int], count: int) -> None:

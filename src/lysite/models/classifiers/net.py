@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lysite.arrays import Arrays, Bytes, Floats, Indices, Matrix, kernel
+from lysite.errors import BundleError
 from lysite.models.classifiers.common import by_column, checked, sigmoid
 from lysite.models.classifiers.vectors import load as load_vector
 from lysite.models.classifiers.vectors import multiply_add, store, where_above
@@ -81,7 +82,7 @@ class Net:
 
     def __call__(self, features: Matrix) -> Floats:
         if features.dtype != np.uint8:
-            raise ValueError("a net reads bytes")
+            raise BundleError("A net reads bytes, but its features are not: the model is damaged.")
         margins = np.empty(len(features))
         _run(by_column(features, self._column_count), self._weights, margins)
         return sigmoid(margins)
