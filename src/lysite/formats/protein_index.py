@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from lysite.errors import LimitError
 from lysite.formats import headers
 from lysite.formats.fasta import MAX_RESIDUES, Record, read_fasta
 from lysite.formats.results import Problem
@@ -14,6 +15,7 @@ from lysite.formats.text import Input
 
 _Entries = dict[str, int | None]  # None where a name fits different sequences
 
+_MOST_ON_A_SERVER = 1_000_000
 _COLUMNS = {
     "entry": pl.UInt32,
     **dict.fromkeys(("protein", "header", "accession", "gene", "species", "sequence", "problem"), pl.String),
@@ -30,7 +32,10 @@ class ProteinIndex:
         self._records: list[Record] = []
         self._unusable: dict[str, str] = {}
         self._found: dict[str, tuple[object, ...]] = {}
-        for record in read_fasta(file, False, max_residues):
+        for count, record in enumerate(read_fasta(file, False, max_residues), 1):
+            # Each is held in memory, where a short one takes far more room than its bytes.
+            if count > _MOST_ON_A_SERVER and file.max_bytes is not None:
+                raise LimitError(f"{file.name} has over {_MOST_ON_A_SERVER:,} proteins.")
             if isinstance(record, Problem):
                 reason = f"the protein, at line {record.line} of {file.name}, was skipped: {record.reason}"
                 self._unusable[headers.accession(record.record) or record.record] = reason

@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lysite.errors import InputError, LimitError, UsageError
+from lysite.formats import protein_index
 from lysite.formats.results import Report
-from lysite.formats.tables import page
+from lysite.formats.tables import mztab, page
 from lysite.formats.tables.opening import open_site_table
 from lysite.formats.tables.parquet_size import unpacked_size
 from lysite.formats.tables.sites import read_sites
@@ -211,6 +212,28 @@ def test_a_far_cell_cannot_fill_memory():
             new.writestr(name, old.read(name).replace(b'r="B1"', b'r="ZZ100000"'))
     with pytest.raises(LimitError, match="cells"):
         read(changed.getvalue())
+
+
+@pytest.mark.parametrize("head", ["protein,position\n", "MTD\tmzTab-version\t1.0.0\n"])
+def test_an_endless_line_cannot_fill_memory(head):
+    endless = gzip.compress(head.encode()) + gzip.compress(b"P" * (1 << 20)) * 40
+    with pytest.raises(InputError, match=r"Line 2 .* over 16,777,216 characters"):
+        read(endless, max_bytes=20 << 20)
+
+
+def test_the_sections_above_mztabs_psms_wait_on_disk(tiny, monkeypatch):
+    sample = (SAMPLES / "psms.mzTab").read_bytes().replace(b"\n", b"\r\n")
+    from_memory = score(sample, tiny).render("mztab")
+    monkeypatch.setattr(mztab, "_BYTES_HELD", 1)
+    assert score(sample, tiny).render("mztab") == from_memory
+
+
+def test_only_a_server_limits_the_number_of_proteins(monkeypatch):
+    monkeypatch.setattr(protein_index, "_MOST_ON_A_SERVER", 1)
+    with open_input(PROTEINS) as file:
+        assert protein_index.ProteinIndex(file).only_name is None
+    with open_input(PROTEINS, max_bytes=10**6) as file, pytest.raises(LimitError, match="over 1 proteins"):
+        protein_index.ProteinIndex(file)
 
 
 def sites_of(table, proteins=None, **choices):

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 
 import polars as pl
@@ -61,6 +62,14 @@ def _with_row_names(start: Start, rows: list[list[str]]) -> Start:
     return start._replace(header=Header(["", *names])) if numbered and any(r[-1] for r in data) else start
 
 
+def bounded_lines(file: Input) -> Iterator[str]:
+    """With their endings. One endless line cannot fill memory."""
+    for number, line in enumerate(iter(partial(file.text(newline="").readline, _PAGE_CHARACTERS + 1), ""), 1):
+        if len(line) > _PAGE_CHARACTERS:
+            raise InputError(f"Line {number} of {file.name} is over {_PAGE_CHARACTERS:,} characters long.")
+        yield line
+
+
 def read_lines(text: Iterator[str], header: Header, first_line: int, file_name: str) -> list[str]:
     """The next page's worth."""
     lines, size = [], 0
@@ -91,7 +100,7 @@ def fit_row(cells: list[str], header: Header, line: int, file_name: str) -> list
 class _Reader:
     def __init__(self, file: Input, start: Start, separator: str, padded: bool) -> None:
         self._name = file.name
-        self._text = file.text(newline="")
+        self._text = bounded_lines(file)
         self._header = start.header
         self._separator = separator
         self._padded = padded

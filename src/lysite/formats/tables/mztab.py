@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
+from tempfile import SpooledTemporaryFile
 
 import polars as pl
 
 from lysite.errors import InputError
 from lysite.formats.tables.claims import at_offsets, is_marked, with_modifications
-from lysite.formats.tables.delimited import fit_row, read_lines
+from lysite.formats.tables.delimited import bounded_lines, fit_row, read_lines
 from lysite.formats.tables.page import Header, Layout, Page, Table, as_cells
 from lysite.formats.text import Input
 
+_BYTES_HELD = 1 << 20
 _NEEDED = ("sequence", "accession", "modifications")
 _PARAMETER = r'\[(?:[^\]"]|"[^"]*")*\]'  # may hold commas, dashes and bars
 
@@ -21,18 +23,23 @@ def open_mztab(file: Input) -> Table | None:
 
 
 def _pages(file: Input) -> Iterator[Page]:
-    text = file.text(newline="")
+    text = bounded_lines(file)
     # Every page needs the columns, so the sections above the PSMs wait for their header.
-    above = []
-    for line in text:
-        above.append(line)
-        if line.startswith(("PSH\t", "PSM\t")):
-            break
-    header = Header(above[-1].rstrip().split("\t")[1:] if above[-1].startswith("PSH") else _NEEDED)
-    if above[-1].startswith("PSM") or not header.has(*_NEEDED):
-        raise InputError(f"The PSMs of {file.name} need a PSH line with {', '.join(_NEEDED)}.")
+    with SpooledTemporaryFile(_BYTES_HELD, "w+", encoding="utf-8", newline="") as above:
+        last = ""
+        for last in text:
+            above.write(last)
+            if last.startswith(("PSH\t", "PSM\t")):
+                break
+        header = Header(last.rstrip().split("\t")[1:] if last.startswith("PSH") else _NEEDED)
+        if last.startswith("PSM") or not header.has(*_NEEDED):
+            raise InputError(f"The PSMs of {file.name} need a PSH line with {', '.join(_NEEDED)}.")
+        above.seek(0)
+        yield from _pages_of(chain(above, text), header, file)
 
-    remaining, first_line = chain(above, text), 1
+
+def _pages_of(remaining: Iterator[str], header: Header, file: Input) -> Iterator[Page]:
+    first_line = 1
     while lines := read_lines(remaining, header, first_line, file.name):
         verbatim = pl.DataFrame({"text": lines})
         is_psm = verbatim["text"].str.starts_with("PSM\t")
