@@ -1,6 +1,6 @@
 import json
 import tracemalloc
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import httpx
 import pytest
@@ -8,7 +8,7 @@ import pytest
 from lysite import Client
 from lysite.errors import ServerError, UnavailableError
 from lysite.remote.query import Query
-from tests.services.gateway.serving import BODY, PROTEIN, proteome
+from tests.services.gateway.serving import BODY, PROTEIN, proteome, serving
 from tests.support import cli, wait_until
 
 FIVE_BATCHES = proteome(900)
@@ -68,6 +68,15 @@ def test_hanging_up_before_the_first_byte_stops_the_work(server, path):
     assert server.aggregator.cancelled.wait(120)
     server.wait_until_idle()
     assert server.aggregator.batches == 1
+
+
+def test_work_that_outlasts_the_drain_is_cancelled(model_dir):
+    with ExitStack() as client, serving(model_dir) as server:
+        server.aggregator.hang()
+        client.enter_context(server.send_raw("/v1/predict", json.dumps(BODY).encode()))
+        wait_until(lambda: server.aggregator.hung, "the first batch")
+    assert server.aggregator.cancelled.is_set()
+    assert server.gateway.requests.taken == 0
 
 
 def test_memory_does_not_grow_with_the_input(url, tmp_path):

@@ -41,11 +41,14 @@ async def work_for_client(receive: Receive, work: Callable[[], Result]) -> Resul
 
     cancellation = current_cancellation()
     watcher = asyncio.create_task(watch())
+    # Slots bound these threads. Under the shared limit, long work could starve the quick routes.
+    working = asyncio.create_task(to_thread.run_sync(work, limiter=CapacityLimiter(1)))
     try:
-        # Slots bound these threads. Under the shared limit, long work could starve the quick routes.
-        return await to_thread.run_sync(work, limiter=CapacityLimiter(1))
+        # Awaited directly, anyio would hold back a cancellation until the thread had finished.
+        return await asyncio.shield(working)
     except asyncio.CancelledError:
         cancellation.cancel()
+        await asyncio.gather(working, return_exceptions=True)
         raise
     finally:
         watcher.cancel()
