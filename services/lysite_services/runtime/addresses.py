@@ -42,8 +42,9 @@ def resolve(host: str) -> set[str]:
 def listen(host: str, port: int) -> socket.socket:
     """For HTTP."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    both_families = host == "::" and socket.has_dualstack_ipv6()
     try:
-        listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+        listener = socket.create_server((host, port), family=family, dualstack_ipv6=both_families)
     except OSError as error:
         reason = str(error.strerror).partition(" (")[0]
         raise SetupError(

@@ -27,6 +27,7 @@ Method = Callable[[Stub], "grpc.UnaryUnaryMultiCallable[Any, Reply]"]
 log = logging.getLogger(__name__)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.5
+_LOOK_UP_PAUSE = 0.2  # however many calls fail, DNS gets only a few queries a second
 _OPTIONS = {
     "grpc.lb_policy_name": "round_robin",  # over the replicas that are connected
     "grpc.enable_http_proxy": 0,
@@ -62,6 +63,7 @@ class Replicas(Generic[Stub]):
         self._make_stub = make_stub
         self._settings = settings
         self._headers = {"authorization": bearer(settings.token)} if settings.token else {}
+        self._tls = grpc.ssl_channel_credentials(settings.tls_ca.read_bytes()) if settings.tls_ca else None
         self._resolved: dict[str, set[str]] = {host: set() for host, _ in self._addresses}
         self._replicas: set[Address] = set()
         self._stub: Stub | None = None
@@ -130,7 +132,7 @@ class Replicas(Generic[Stub]):
             self._look_again.clear()
             if not self._closed:
                 self._refresh()
-                time.sleep(_FIRST_PAUSE * 10)  # however many calls fail, DNS gets a few queries a second
+                time.sleep(_LOOK_UP_PAUSE)
 
     def _refresh(self) -> None:
         # A name that fails to resolve keeps its last addresses, so that an outage of DNS stops nothing.
@@ -146,16 +148,13 @@ class Replicas(Generic[Stub]):
         metrics.REPLICAS.labels(self.stage).set(len(replicas))
 
     def _open_channel(self, replicas: list[Address]) -> grpc.Channel:
-        settings = self._settings
         family = "ipv6" if ":" in replicas[0][0] else "ipv4"
         target = f"{family}:{','.join(join_address(*replica) for replica in replicas)}"
-        name = settings.tls_server_name or join_address(*self._addresses[0])
+        name = self._settings.tls_server_name or join_address(*self._addresses[0])
         options = [*_OPTIONS.items(), ("grpc.default_authority", name)]
-        if settings.tls_ca is None:
+        if self._tls is None:
             return grpc.insecure_channel(target, options)
-        return grpc.secure_channel(
-            target, grpc.ssl_channel_credentials(settings.tls_ca.read_bytes()), options
-        )
+        return grpc.secure_channel(target, self._tls, options)
 
 
 def _interruptible_result(call: "grpc.Future[Reply]", cancellation: Cancellation) -> Reply:

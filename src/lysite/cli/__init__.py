@@ -93,6 +93,7 @@ def main() -> None:
     # lysite runs batches side by side itself; thread pools inside the libraries would only contend.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("POLARS_MAX_THREADS", "1")
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # its notes would break up the servers' JSON logs
     # Imports make many objects and no garbage: searching them again and again, and at exit, only costs time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
