@@ -48,7 +48,7 @@ def test_size_and_rows_are_bounded(sqlite_rig):
         for source in (SMALL.encode() + b"\n" * 200_000, gzip.compress(SMALL.encode() + b"\n" * 2_000_000)):
             with pytest.raises(errors.LimitError, match="100,000 bytes"):
                 jobs.submit(source, model="tiny")
-        with pytest.raises(errors.LimitError, match="10,000 rows"):
+        with pytest.raises(errors.LimitError, match=r"10,000 rows\. Split"):
             jobs.submit(proteome(2), model="tiny")
     assert jobs.submit(proteome(1), model="tiny").counts.planned == 8192
 

@@ -1,8 +1,8 @@
 """Accepts a job: everything that can be refused is refused here, while the caller is still listening."""
 
 import hashlib
-from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack, closing, suppress
 from typing import NamedTuple
 
 import msgspec
@@ -127,8 +127,14 @@ class Intake:
                 return self._add_up(plan, submission.size, report)
             self.expect(None)
         report = Report()
-        with gateway.plan(submission, model, bulk, report) as plan:
+        with closing(self._bulk_plan(submission, model, report)) as plan:
             return self._add_up(plan, submission.size, report)
+
+    def _bulk_plan(self, submission: Submission, model: ModelInfo, report: Report) -> Generator[Work]:
+        """As a generator, so that the advice goes on the plan's limits and not on the quota's."""
+        bulk = self._gateway.bulk_limits
+        with bulk.advising(), self._gateway.plan(submission, model, bulk, report) as plan:
+            yield from plan
 
     def _add_up(self, plan: Iterable[Work], size: int, report: Report) -> _Size:
         rows, room = 0, self._check_room(size)
