@@ -12,6 +12,7 @@ from tests.storage.postgres import Postgres
 from tests.support import wait_until
 from tests.system.cluster import Cluster, Server
 
+_RUNS = 2  # the fastest counts, for jobs and the command line alike
 _TASK = {"species": "human", "modification": "malonylation"}
 _VIEWS = {
     "a page of rows": "results?offset=300000",
@@ -34,7 +35,7 @@ def proteome_rate(bench: Bench, server: Server, name: str, alone: float) -> tupl
                 lines = sum(piece.count(b"\n") for piece in response.iter_bytes())
             assert lines == 1 + job.counts.planned
 
-        rate = 100 * alone / seconds(run, runs=1)
+        rate = 100 * alone / min(seconds(run, runs=1) for _ in range(_RUNS))
         job_id = next(client.jobs.list()).id
     return Figure(f"human proteome as a job, {name}, one core", rate, "% of the command line", 60), job_id
 
@@ -55,7 +56,7 @@ def small_jobs(bench: Bench, server: Server) -> Iterator[Figure]:
 
 def measure(bench: Bench) -> Iterator[Figure]:
     with on_one_core():
-        alone = run_process(proteome_command(bench, "--threads", 1), runs=2).seconds
+        alone = run_process(proteome_command(bench, "--threads", 1), runs=_RUNS).seconds
     with Cluster(bench.scratch / "jobs on SQLite") as cluster:
         server = cluster.add("server", "all").start().wait_ready()
         figure, job_id = proteome_rate(bench, server, "SQLite", alone)

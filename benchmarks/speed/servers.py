@@ -29,7 +29,7 @@ def on_one_core() -> Iterator[None]:
     """Confines this process and all that it started: servers and their client share the core."""
 
     def confine(cores: set[int]) -> None:
-        for process in [psutil.Process(), *psutil.Process().children()]:
+        for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
             for thread in process.threads():
                 with suppress(ProcessLookupError):
                     os.sched_setaffinity(thread.id, cores)

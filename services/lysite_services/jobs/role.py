@@ -27,9 +27,8 @@ def start(host: Host) -> None:
     # The port tells apart servers on one machine.
     name = settings.runner_name or f"{socket.gethostname()}:{host.settings.http_port}"
     aggregator = host.aggregator
-    with suppress(
-        UnavailableError
-    ):  # a wrong URL ends the process, but a database that is down is waited for
+    # A wrong URL ends the process, but a database that is down is waited for.
+    with suppress(UnavailableError):
         _ = host.database
     host.fetch_bundles_with(lambda model: fetch_bundle(host.database, model))
     started = threading.Event()

@@ -119,7 +119,7 @@ def test_proteins_come_with_their_rows(gateway, job, rows, monkeypatch):
     assert (found["total"], found["proteins"]) == (len(called), called[1:10])
     assert [each["protein"] for each in page(filter="BARE")["proteins"]] == ["bare"]
     assert page(filter="nothing") == {"total": 0, "offset": 0, "next_offset": None, "proteins": []}
-    monkeypatch.setattr(paging, "_MOST_ROWS_OF_PROTEINS", 600)
+    monkeypatch.setattr("lysite_services.gateway.jobs.proteins._MOST_ROWS", 600)
     assert page()["next_offset"] == 2
 
 
@@ -134,6 +134,23 @@ def test_a_users_table_sorts_by_number_and_keeps_its_own_columns_apart(gateway, 
     ]
     assert jobs.page(job, sort="^.*$", filter="ONE").total == len(positions)
     assert jobs.page(job, called_only=True).total == jobs.status(job).counts.calls == 0
+
+
+def test_a_tables_proteins_gather_their_sites_from_every_piece(gateway, finish, rows):
+    sites = rows.filter(modification="acetylation")
+    table = pl.concat([sites, sites.head(500)]).sample(fraction=1, shuffle=True, seed=0)
+    cutoff = rows.filter("call")["probability"].min()
+    job = finish(table.select("protein", "position", "modification"), proteins=FASTA, cutoff=cutoff)
+    path = f"/v1/jobs/{job}/proteins"
+    found = gateway.http.get(f"{path}?sort=protein&offset=2&limit=5").json()
+    assert [each["protein"] for each in found["proteins"]] == sorted(set(sites["protein"]))[2:7]
+    for each in found["proteins"]:
+        own = sites.filter(protein=each["protein"])
+        assert f">{each['header']}\n{each['sequence']}\n" in FASTA
+        assert (each["sites"], each["site_count"]) == (own.to_dicts(), len(own))
+    called = gateway.http.get(f"{path}?called_only=true").json()
+    assert called["total"] == sites.filter("call")["protein"].n_unique()
+    assert gateway.http.get(f"{path}?filter=nothing").json()["proteins"] == []
 
 
 def test_a_result_with_no_rows_has_its_columns(gateway, finish):

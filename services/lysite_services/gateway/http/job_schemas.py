@@ -6,7 +6,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_vali
 
 from lysite.remote.job_types import LONGEST_LABEL, JobKind, JobState, parse_metadata
 from lysite_services.gateway.http.schemas import Fields, FormatName, PredictFields, Site
-from lysite_services.gateway.jobs import paging
+from lysite_services.gateway.jobs import paging, proteins
 from lysite_services.gateway.jobs.handler import JOBS_A_PAGE
 
 
@@ -62,8 +62,8 @@ class RowParameters(_PageParameters):
 
 
 class ProteinParameters(_PageParameters):
-    limit: int = Field(20, ge=1, le=paging.MOST_PROTEINS)
-    sort: str | None = Field(None, description=f"One of {', '.join(paging.PROTEIN_ORDERS)}.")
+    limit: int = Field(20, ge=1, le=proteins.MOST_PROTEINS)
+    sort: str | None = Field(None, description=f"One of {', '.join(proteins.PROTEIN_ORDERS)}.")
     filter: str = Field("", max_length=paging.LONGEST_FILTER, description="Text, in any case, in the header.")
 
 

@@ -108,7 +108,7 @@ def routes(jobs: Jobs) -> APIRouter:
 
     @router.get("/{id}/proteins", responses={200: {"model": ProteinPage}})
     def get_job_proteins(caller: CallerOf, id: str, given: Annotated[ProteinParameters, Query()]) -> Response:
-        """A page of the proteins of a job on FASTA, each with its rows."""
+        """A page of the proteins, each with its sequence and scored sites."""
         return _page(jobs.proteins(jobs.succeeded(caller, id), RowQuery(**given.model_dump())), "proteins")
 
     return router

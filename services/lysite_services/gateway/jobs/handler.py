@@ -13,9 +13,10 @@ from lysite.formats.results import PROBLEMS_KEPT, Results
 from lysite.remote.job_types import PROBLEMS_SHOWN, Job, JobList, JobReport, JobState, Page, RowQuery
 from lysite_services.gateway.access import Caller
 from lysite_services.gateway.handler import Gateway
-from lysite_services.gateway.jobs import paging
 from lysite_services.gateway.jobs.details import check_sample_id, offers_mail
 from lysite_services.gateway.jobs.intake import Intake
+from lysite_services.gateway.jobs.paging import row_page
+from lysite_services.gateway.jobs.proteins import protein_page
 from lysite_services.jobs.settings import JobSettings
 from lysite_services.jobs.store.catalogue import Catalogue
 from lysite_services.jobs.store.results import StoredResults
@@ -98,11 +99,11 @@ class Jobs:
 
     def rows(self, job: Job, query: RowQuery) -> Page:
         with self.gateway.requests.slot():
-            return paging.row_page(StoredResults(self._engine, job.id), query)
+            return row_page(StoredResults(self._engine, job.id), query)
 
     def proteins(self, job: Job, query: RowQuery) -> Page:
         with self.gateway.requests.slot():
-            return paging.protein_page(StoredResults(self._engine, job.id), query)
+            return protein_page(StoredResults(self._engine, job.id), query)
 
     @property
     def _catalogue(self) -> Catalogue:

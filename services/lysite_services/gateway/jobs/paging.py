@@ -1,4 +1,4 @@
-"""Pages of a job's rows and proteins, sorted and filtered, in bounded memory whatever the result's size."""
+"""Pages of a job's results, sorted and filtered, in bounded memory whatever the result's size."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
@@ -14,12 +14,9 @@ from lysite_services.jobs import columns
 from lysite_services.jobs.store.results import StoredResults
 
 MOST_ROWS = 10_000
-MOST_PROTEINS = 200
 LONGEST_FILTER = 200
-PROTEIN_ORDERS = ("protein", "length", "site_count", "call_count")
 
 _DEEPEST = 2_000_000  # how far into a sorted or filtered view a page may lie
-_MOST_ROWS_OF_PROTEINS = 50_000
 
 # Gives the `keep` and `key` columns of all the rows or proteins, a batch at a time.
 Scan = Callable[[StoredResults, RowQuery], Iterator[pl.DataFrame]]
@@ -27,46 +24,20 @@ Scan = Callable[[StoredResults, RowQuery], Iterator[pl.DataFrame]]
 
 def row_page(results: StoredResults, query: RowQuery) -> Page:
     schema = _schema(results)
-    _check(query, MOST_ROWS, schema.names())
+    check_query(query, MOST_ROWS, schema.names())
     if query.sort and schema[query.sort].is_nested():
         raise UsageError("A column of lists or records cannot be sorted by.")
     starts = results.starts("rows")
-    total, numbers = _choose(results, query, _scan_rows, starts[-1])
-    found = [results.scan("rows", piece).collect()[rows] for piece, rows in _by_piece(starts, numbers)]
-    return Page(total, query.offset, _in_order(pl.concat([schema.to_frame(), *found]), numbers))
-
-
-def protein_page(results: StoredResults, query: RowQuery) -> Page:
-    """Each protein has its rows under `sites`. Only jobs on FASTA have proteins."""
-    _check(query, MOST_PROTEINS, PROTEIN_ORDERS)
-    starts = results.starts("proteins")
-    total, numbers = _choose(results, query, _scan_proteins, starts[-1]) if starts[-1] else (0, starts[:0])
-    if not len(numbers):
-        return Page(total, query.offset, pl.DataFrame())
-    found = [
-        _proteins(results, piece, with_calls=True).with_columns(piece=piece.start).collect()[proteins]
-        for piece, proteins in _by_piece(starts, numbers)
-    ]
-    rows_before = pl.col("site_count").cum_sum() - pl.col("site_count")
-    page = _in_order(pl.concat(found), numbers).filter(rows_before < _MOST_ROWS_OF_PROTEINS)
-    page = page.with_columns(sites=_sites(results, page.select("piece", "first_row", "site_count").rows()))
-    return Page(total, query.offset, page.drop("piece", "first_row"))
-
-
-def _sites(results: StoredResults, places: list[tuple[int, int, int]]) -> pl.Series:
-    """For each piece, first row and count, those rows as one list."""
-    sites: dict[tuple[int, int, int], pl.Series] = {}
-    for piece in {piece for piece, _, _ in places}:
-        rows = results.scan("rows", range(piece, piece + 1)).collect().to_struct()
-        sites |= {place: rows.slice(*place[1:]).implode() for place in places if place[0] == piece}
-    return pl.concat([sites[place] for place in places])
+    total, numbers = choose(results, query, _scan_rows, starts[-1])
+    found = [results.scan("rows", piece).collect()[rows] for piece, rows in by_piece(starts, numbers)]
+    return Page(total, query.offset, in_order(pl.concat([schema.to_frame(), *found]), numbers))
 
 
 def _schema(results: StoredResults) -> pl.Schema:
     return results.scan("rows", range(1)).collect_schema()
 
 
-def _check(query: RowQuery, most: int, orders: Sequence[str]) -> None:
+def check_query(query: RowQuery, most: int, orders: Sequence[str]) -> None:
     if query.offset < 0 or not 1 <= query.limit <= most:
         raise UsageError(f"The offset must be 0 or more, and the limit from 1 to {most:,}.")
     if query.sort is not None and query.sort not in orders:
@@ -75,7 +46,7 @@ def _check(query: RowQuery, most: int, orders: Sequence[str]) -> None:
         raise UsageError(f"The filter is over {LONGEST_FILTER} characters.")
 
 
-def _choose(results: StoredResults, query: RowQuery, scan: Scan, count: int) -> tuple[int, Indices]:
+def choose(results: StoredResults, query: RowQuery, scan: Scan, count: int) -> tuple[int, Indices]:
     """How many pass the filters, and the numbers of those on the page."""
     start, stop = min(query.offset, count), min(query.offset + query.limit, count)
     if not (query.sort or query.filter or query.called_only):
@@ -111,20 +82,13 @@ def _view(results: StoredResults, query: RowQuery, scan: Scan) -> tuple[int, Ind
 
 def _scan_rows(results: StoredResults, query: RowQuery) -> Iterator[pl.DataFrame]:
     schema = _schema(results)
-    keep = _passes(query, columns.searched(schema), columns.called(schema))
+    keep = passes(query, columns.searched(schema), columns.called(schema))
     key = columns.sort_key(schema, query.sort) if query.sort else pl.lit(None)
     for pieces in results.batches():
         yield results.scan("rows", pieces).select(keep=keep, key=key).collect()
 
 
-def _scan_proteins(results: StoredResults, query: RowQuery) -> Iterator[pl.DataFrame]:
-    keep = _passes(query, ["header"], pl.col("call_count") > 0)
-    with_calls = query.called_only or query.sort == "call_count"
-    for pieces in results.batches():
-        yield _proteins(results, pieces, with_calls).select(keep=keep, key=query.sort).collect()
-
-
-def _passes(query: RowQuery, searched: list[str], called: pl.Expr) -> pl.Expr:
+def passes(query: RowQuery, searched: list[str], called: pl.Expr) -> pl.Expr:
     keep = called if query.called_only else pl.lit(True)
     if query.filter:
         text = [pl.col(name).cast(pl.String) for name in searched]
@@ -133,25 +97,7 @@ def _passes(query: RowQuery, searched: list[str], called: pl.Expr) -> pl.Expr:
     return keep
 
 
-def _proteins(results: StoredResults, pieces: range, with_calls: bool) -> pl.LazyFrame:
-    first_row = pl.col("rows").cum_sum() - pl.col("rows")
-    proteins = results.scan("proteins", pieces).select(
-        "protein",
-        "header",
-        length=pl.col("sequence").str.len_bytes(),
-        sequence="sequence",
-        site_count="rows",
-        first_row=first_row,
-    )
-    if not with_calls:
-        return proteins
-    calls = results.scan("rows", pieces).select("call").collect().to_series()
-    before = pl.lit(pl.Series(np.append(0, calls.to_numpy().cumsum())))
-    end = pl.col("first_row") + pl.col("site_count")
-    return proteins.with_columns(call_count=before.gather(end) - before.gather("first_row"))
-
-
-def _by_piece(starts: Indices, numbers: Indices) -> Iterator[tuple[range, Indices]]:
+def by_piece(starts: Indices, numbers: Indices) -> Iterator[tuple[range, Indices]]:
     """In rising order: each piece that holds some of the numbers, and their places in it."""
     rising = np.sort(numbers)
     pieces = np.searchsorted(starts, rising, side="right") - 1
@@ -159,5 +105,5 @@ def _by_piece(starts: Indices, numbers: Indices) -> Iterator[tuple[range, Indice
         yield range(piece, piece + 1), rising[pieces == piece] - starts[piece]
 
 
-def _in_order(rising: pl.DataFrame, numbers: Indices) -> pl.DataFrame:
+def in_order(rising: pl.DataFrame, numbers: Indices) -> pl.DataFrame:
     return rising[np.argsort(np.argsort(numbers))]

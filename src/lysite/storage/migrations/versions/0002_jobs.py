@@ -80,6 +80,10 @@ def upgrade() -> None:
         sa.Column("name", sa.String(255), primary_key=True),
         sa.Column("seen_at", sa.Double, nullable=False),
     )
+    if op.get_bind().dialect.name == "postgresql":
+        # Its compression is slow, and these are compressed already or kept only briefly.
+        for table in ("job_inputs", "job_results", "job_bundles"):
+            op.execute(f"ALTER TABLE {table} ALTER COLUMN data SET STORAGE EXTERNAL")
 
 
 def _of_job() -> sa.Column[str]:
