@@ -10,24 +10,30 @@ import numpy as np
 
 from benchmarks.harness import LYSITE, Bench, Figure, run_process, seconds
 from lysite.concurrency import available_cores
+from lysite.evolution.blast_database import BlastDatabase
 from lysite.evolution.folder import ProfileFolder
 from lysite.formats.fasta import read_fasta, usable_records
 from lysite.formats.results import Report
 from lysite.formats.text import open_input
 
-UNIPROT = Path("/usr/share/doc/mmseqs2/example-data/DB.fasta.gz")  # from Debian's mmseqs2-examples
-PROTEINS = 200
-PAPERS_COMMAND = (
-    "psiblast -query {} -db ../db -num_iterations 3 -inclusion_ethresh 0.001 -out_ascii_pssm {}.pssm"
-)
+# From Debian's mmseqs2-examples and metastudent-data.
+SMALL = Path("/usr/share/doc/mmseqs2/example-data/DB.fasta.gz")
+LARGE = Path("/usr/share/metastudent-data/dataset_201401/BPO/goasp.fasta")
+PAPERS_COMMAND = "psiblast -query {} -num_iterations 3 -inclusion_ethresh 0.001 -out_ascii_pssm {}.pssm"
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    folder, cores = bench.scratch / "profiles", available_cores()
+    small = bench.scratch / "small-database"
+    run_process([*LYSITE, "database", "build", SMALL, "-o", small])
+    yield from compare(bench, small, proteins=200)
+    yield from compare(bench, LARGE, proteins=20)
+
+
+def compare(bench: Bench, database: Path, proteins: int) -> Iterator[Figure]:
+    folder, cores = bench.scratch / f"profiles-{database.stem}", available_cores()
     (folder / "theirs").mkdir(parents=True)
-    run_process([*LYSITE, "database", "build", UNIPROT, "-o", folder / "db"])
     with open_input(bench.data / "corpus" / "proteins.fasta") as file:
-        records = random.Random(0).sample(list(usable_records(read_fasta(file), Report())), PROTEINS)
+        records = random.Random(0).sample(list(usable_records(read_fasta(file), Report())), proteins)
     queries = {record.name: f">{record.name}\n{record.sequence}\n" for record in records}
     (folder / "all.fasta").write_text("".join(queries.values()))
     for name, text in queries.items():
@@ -35,7 +41,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
 
     def run_papers_command() -> None:
         subprocess.run(
-            ["xargs", f"-P{cores}", "-I{}", *PAPERS_COMMAND.split()],
+            ["xargs", f"-P{cores}", "-I{}", *PAPERS_COMMAND.split(), "-db", database],
             input="\n".join(queries).encode(),
             cwd=folder / "theirs",
             env=os.environ | {"BLAST_USAGE_REPORT": "false"},
@@ -44,9 +50,10 @@ def measure(bench: Bench) -> Iterator[Figure]:
         )
 
     theirs = seconds(run_papers_command, runs=1)
-    command = [*LYSITE, "profile", folder / "all.fasta", "--database", folder / "db", "-o", folder / "ours"]
+    command = [*LYSITE, "profile", folder / "all.fasta", "--database", database, "-o", folder / "ours"]
     ours = run_process(["env", f"LYSITE_DATABASE_URL=sqlite:///{folder}/cache.db", *command]).seconds
-    work = f"profiles of {PROTEINS} proteins, whole process, {cores} cores"
+    size = BlastDatabase.open(database).sequences
+    work = f"profiles of {proteins} proteins against {size:,}, whole process, {cores} cores"
     yield Figure(work, theirs / ours, "times the rate of the paper's command", at_least=1.2)
 
     ours_found, theirs_found = ProfileFolder(folder / "ours"), ProfileFolder(folder / "theirs")
