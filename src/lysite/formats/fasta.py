@@ -3,8 +3,7 @@
 import re
 import string
 from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple, TextIO
 
 from lysite.errors import InputError, UsageError
@@ -22,7 +21,10 @@ _INVISIBLE = "\ufeff\u200b\u00a0"  # left by joining files and by pasting from w
 _DROP_LAYOUT = str.maketrans(
     string.ascii_lowercase, string.ascii_uppercase, string.whitespace + string.digits + _INVISIBLE
 )
-_STARTS_NO_SEQUENCE = frozenset(">#; \t" + _INVISIBLE)
+_CAPITALS = string.ascii_uppercase.encode()
+_INDENT = " \t" + _INVISIBLE
+# A header, a comment or a blank line. Looking ahead first passes over the lines of sequence quickly.
+_NO_SEQUENCE = re.compile(rf"\n(?![A-Z])([{_INDENT}]*+[>#;].*|[^\S\n]*+$)", re.MULTILINE)
 _NOT_A_RESIDUE = re.compile(r"[^A-Z*]")
 _NUCLEOTIDES = re.compile(r"[ACGTUNRYKMSWBDHV\-.]{8,}")
 
@@ -39,15 +41,27 @@ class _Typed(NamedTuple):
 
     header: str | None
     line: int
-    lines: list[tuple[int, str]] | None  # with their numbers; None if there was too much to keep
+    # Runs of lines, each with the number of the line where it starts. None if there was too much to keep.
+    stretches: list[tuple[int, str]] | None
 
     @property
     def name(self) -> str:
         words = (self.header or "").split(maxsplit=1)
         return words[0] if words else "sequence" if self.header is None else f"line_{self.line}"
 
+    def unwrapped(self) -> str:
+        return "".join([text for _, text in self.stretches or ()]).replace("\n", "")
+
     def letters(self) -> str:
-        return "".join([text for _, text in self.lines or ()]).translate(_DROP_LAYOUT)
+        return self.unwrapped().translate(_DROP_LAYOUT)
+
+    def with_sequence(self, sequence: str) -> Record:
+        name = self.name
+        return Record(name, self.header or name, sequence, self.line)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        for first, text in self.stretches or ():
+            yield from ((number, line) for number, line in enumerate(text.split("\n"), first) if line)
 
 
 def read_fasta(
@@ -59,7 +73,7 @@ def read_fasta(
     if not first:
         raise InputError(f"There are no sequences in {file.name}: it is empty.")
     if len(first) == 1 and first[0].header is None and windows is not False:
-        one_a_line = [_Typed("", number, [(number, text)]) for number, text in first[0].lines or ()]
+        one_a_line = [_Typed("", number, [(number, text)]) for number, text in first[0].lines()]
         if one_a_line and (windows or _look_like_windows(one_a_line[:_RECORDS_INSPECTED])):
             first = one_a_line
     if windows is None and _look_like_windows(first):
@@ -74,7 +88,7 @@ def read_fasta(
     for record in chain(first, records):
         if record.header is None and len(first) > 1:
             yield Problem("text before the first header", record.line, "it has no '>' line to name it")
-        elif record.lines is None:
+        elif record.stretches is None:
             yield Problem(record.name, record.line, f"it is over the limit of {max_residues:,} residues")
         else:
             yield _as_window(record) if windows else _as_protein(record, max_residues)
@@ -93,42 +107,56 @@ def usable_records(records: Iterable[Record | Problem], report: Report) -> Itera
         raise InputError(f"No record can be used. The first is {report.problems[0]}.")
 
 
+def _pieces(text: TextIO) -> Iterator[str]:
+    """Whole lines, each after its line break. Only the rest of a very long line starts without one."""
+    opening = "\n"
+    while piece := text.read(_LONGEST_PIECE):
+        piece += text.readline(_LONGEST_PIECE)
+        yield opening + piece.removesuffix("\n")
+        opening = "\n" if piece.endswith("\n") else ""
+
+
 def _split_records(text: TextIO, most_typed: int) -> Iterator[_Typed]:
     header: str | None = None
-    lines: list[tuple[int, str]] = []
+    stretches: list[tuple[int, str]] = []
     start = number = size = 0
-    continues = skipping = False
-    for piece in iter(partial(text.readline, _LONGEST_PIECE), ""):
-        if not continues:
-            number += 1
-            skipping = False
-            if piece[0] in _STARTS_NO_SEQUENCE:
-                stripped = piece.lstrip(" \t" + _INVISIBLE)
-                skipping = stripped.startswith((">", "#", ";"))
-                if stripped.startswith(">"):
+    skipping = False  # the rest of a header or comment
+    for piece in _pieces(text):
+        parts = _NO_SEQUENCE.split(piece)
+        for stretch, other in zip_longest(parts[::2], parts[1::2]):
+            if skipping and not stretch.startswith("\n"):
+                stretch = "".join(stretch.partition("\n")[1:])
+            if stretch and not stretch.isspace():
+                skipping = False
+                start = start or number + stretch.startswith("\n")
+                size += len(stretch)
+                if size <= most_typed:
+                    stretches.append((number, stretch))
+                number += stretch.count("\n")
+            if other is not None:
+                number += 1
+                other = other[:_LONGEST_PIECE].lstrip(_INDENT)
+                skipping = other.startswith((">", "#", ";"))
+                if other.startswith(">"):
                     if start:
-                        yield _Typed(header, start, lines if size <= most_typed else None)
-                    header, lines, start, size = stripped[1:].strip(), [], number, 0
-        continues = piece[-1] != "\n"
-        if not (skipping or piece.isspace()):
-            start = start or number
-            size += len(piece)
-            if size <= most_typed:
-                lines.append((number, piece))
+                        yield _Typed(header, start, stretches if size <= most_typed else None)
+                    header, stretches, start, size = other[1:].strip(), [], number, 0
     if start:
-        yield _Typed(header, start, lines if size <= most_typed else None)
+        yield _Typed(header, start, stretches if size <= most_typed else None)
 
 
 def _as_protein(record: _Typed, max_residues: int) -> Record | Problem:
-    sequence = record.letters().replace("-", "").replace(".", "").rstrip("*")
-    if problem := _bad_letters(record, sequence):
-        return problem
+    sequence = record.unwrapped()
+    if not sequence or sequence.encode().translate(None, _CAPITALS):  # most need no tidying
+        sequence = record.letters().replace("-", "").replace(".", "").rstrip("*")
+        if problem := _bad_letters(record, sequence):
+            return problem
     if len(sequence) > max_residues:
         reason = f"its {len(sequence):,} residues are over the limit of {max_residues:,}"
         return Problem(record.name, record.line, reason)
     if len(sequence) > LONGEST_WINDOW and _is_nucleic(sequence):
         return Problem(record.name, record.line, "it is DNA or RNA, not protein")
-    return Record(record.name, record.header or record.name, sequence, record.line)
+    return record.with_sequence(sequence)
 
 
 def pad_window(typed: str) -> str:
@@ -148,15 +176,15 @@ def _as_window(record: _Typed) -> Record | Problem:
         return problem
     if not _centred_on_lysine(window):
         return Problem(record.name, record.line, "a window must have an odd length, with K in the middle")
-    return Record(record.name, record.header or record.name, window, record.line)
+    return record.with_sequence(window)
 
 
 def _bad_letters(record: _Typed, sequence: str) -> Problem | None:
     if not sequence:
         return Problem(record.name, record.line, "it has no sequence")
-    if (sequence.isascii() and sequence.encode().isalpha()) or not (bad := _NOT_A_RESIDUE.search(sequence)):
+    if not (bad := _NOT_A_RESIDUE.search(sequence)):
         return None
-    line = next(number for number, text in record.lines or () if bad[0] in text)
+    line = next(number for number, text in record.lines() if bad[0] in text)
     return Problem(record.name, line, f"{bad[0]!r} is not a residue")
 
 
