@@ -18,6 +18,7 @@ from lysite.pipeline.aggregator import LocalAggregator
 from lysite.pipeline.local import LocalClassifier, LocalEvolution, LocalWindowing
 from lysite.pipeline.stages import Classifier, MemberId
 from lysite.sequences.alphabet import AMINO_ACIDS
+from lysite.sequences.digestion import tryptic_peptides
 from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
 
@@ -59,8 +60,9 @@ def warm_up(store: ModelStore, kinds: Collection[str] = KINDS) -> None:
 
 
 def warm_up_windows() -> None:
-    """The one kernel that turning scores into rows needs."""
-    _ = SiteBatch.centres(_SEQUENCES).window_letters
+    """The kernels that turning scores into rows needs."""
+    sites = SiteBatch.centres(_SEQUENCES)
+    _ = sites.window_letters, tryptic_peptides(sites)
 
 
 def _score_samples(aggregator: LocalAggregator, model: ModelInfo) -> None:

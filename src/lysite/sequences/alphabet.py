@@ -9,8 +9,9 @@ PADDING = "_"
 ALPHABET = AMINO_ACIDS + PADDING
 PAD = ALPHABET.index(PADDING)  # also the code of every unknown residue
 
-CODE_OF_LETTER = np.full(256, PAD, np.uint8)
-CODE_OF_LETTER[[ord(letter) for letter in AMINO_ACIDS]] = range(len(AMINO_ACIDS))
+_CODE_OF_LETTER = bytes(
+    ALPHABET.index(letter) if letter in ALPHABET else PAD for letter in map(chr, range(256))
+)
 
 
 def to_letters(text: str) -> Bytes:
@@ -22,4 +23,9 @@ def to_codes(text: str) -> Bytes:
     >>> to_codes("ACU_").tolist()
     [0, 1, 20, 20]
     """
-    return CODE_OF_LETTER[to_letters(text)]
+    return codes_of(to_letters(text))
+
+
+def codes_of(letters: Bytes) -> Bytes:
+    # Several times quicker than indexing a table, which widens each letter to 64 bits first.
+    return np.frombuffer(bytearray(letters.data).translate(_CODE_OF_LETTER), np.uint8).reshape(letters.shape)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lysite.arrays import Flags, Indices
+from lysite.arrays import Flags, Indices, kernel
 from lysite.sequences.alphabet import PADDING
 from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
@@ -13,8 +14,14 @@ from lysite.sequences.sites import SiteBatch
 SHORTEST_DETECTABLE = 7
 LONGEST_DETECTABLE = 30
 
+
+class _Cuts(NamedTuple):
+    places: Indices  # where peptides start, between two sentinels that lie outside every protein
+    following: NDArray[np.int32]  # for each letter, the first of `places` that is past it
+
+
 # Several encodings digest one batch, which is much of the work where proteins have few sites each.
-_cuts_of: WeakKeyDictionary[Proteins, dict[tuple[bool, bool], tuple[Flags, Indices]]] = WeakKeyDictionary()
+_cuts_of: WeakKeyDictionary[Proteins, dict[tuple[bool, bool], _Cuts]] = WeakKeyDictionary()
 
 
 class Peptides(NamedTuple):
@@ -45,10 +52,9 @@ def tryptic_peptides(sites: SiteBatch, cut_before_proline: bool = True, missed: 
     letters, offsets = sites.proteins.letters, sites.proteins.offsets
     known = _cuts_of.setdefault(sites.proteins, {})
     rule = (cut_before_proline, sites.whole_proteins)
-    cuts_after, cuts = known.get(rule) or known.setdefault(rule, _find_cuts(sites.proteins, *rule))
-    following = np.searchsorted(cuts, sites.index, side="right")
-    start = cuts.take(following - 1 - missed, mode="clip")
-    stop = cuts.take(following + cuts_after[sites.index] + missed, mode="clip")
+    cuts, following = known.get(rule) or known.setdefault(rule, _find_cuts(sites.proteins, *rule))
+    start = cuts.take(following[sites.index] - (1 + missed), mode="clip")
+    stop = cuts.take(following[sites.index + 1] + missed, mode="clip")
     first, last = offsets[sites.protein], offsets[sites.protein + 1]
     complete = np.ones(len(sites), bool) if sites.whole_proteins else (start > first) & (stop <= last)
     start, stop = np.maximum(start, first), np.minimum(stop, last)
@@ -58,8 +64,7 @@ def tryptic_peptides(sites: SiteBatch, cut_before_proline: bool = True, missed: 
     return Peptides(start, stop, complete)
 
 
-def _find_cuts(proteins: Proteins, cut_before_proline: bool, whole_proteins: bool) -> tuple[Flags, Indices]:
-    """Whether a cut follows each letter, and where the peptides start."""
+def _find_cuts(proteins: Proteins, cut_before_proline: bool, whole_proteins: bool) -> _Cuts:
     letters, offsets = proteins.letters, proteins.offsets
     cuts_after = (letters == ord("K")) | (letters == ord("R"))
     if not cut_before_proline:
@@ -68,5 +73,17 @@ def _find_cuts(proteins: Proteins, cut_before_proline: bool, whole_proteins: boo
         padding = letters == ord(PADDING)
         cuts_after |= padding
         cuts_after[:-1] |= padding[1:] & ~np.isin(np.arange(1, len(letters)), offsets)
-    # The sentinels lie outside every protein, so clipping to the protein's ends removes them.
-    return cuts_after, np.concatenate(([-1], np.flatnonzero(cuts_after) + 1, [len(letters) + 1]))
+    places = np.empty(np.count_nonzero(cuts_after) + 2, np.int64)
+    cuts = _Cuts(places, np.empty(len(letters) + 1, np.int32))
+    _list_cuts(cuts_after, *cuts)
+    return cuts
+
+
+@kernel
+def _list_cuts(cuts_after: Flags, places: Indices, following: NDArray[np.int32]) -> None:
+    places[0], count = -1, 1
+    for letter in range(len(cuts_after)):
+        following[letter] = count
+        places[count] = letter + 1  # kept only if it is a cut; a branch would often be mispredicted
+        count += cuts_after[letter]
+    following[-1], places[-1] = count, len(cuts_after) + 1

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lysite.arrays import Bytes, Indices
-from lysite.sequences.alphabet import CODE_OF_LETTER, to_letters
+from lysite.sequences.alphabet import codes_of, to_letters
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Proteins:
 
     @cached_property
     def codes(self) -> Bytes:
-        return CODE_OF_LETTER.take(self.letters)
+        return codes_of(self.letters)
 
     @cached_property
     def lengths(self) -> Indices:
@@ -47,6 +47,8 @@ class Proteins:
         return [self[index] for index in range(len(self))]
 
     def between(self, first: int, stop: int) -> "Proteins":
+        if (first, stop) == (0, len(self)):
+            return self  # with what is already known of it
         offsets = self.offsets[first : stop + 1]
         return Proteins(self.letters[offsets[0] : offsets[-1]], offsets - offsets[0])
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lysite.arrays import Bytes, Indices, kernel
-from lysite.sequences.alphabet import CODE_OF_LETTER, PADDING
+from lysite.sequences.alphabet import PADDING, codes_of
 from lysite.sequences.proteins import Proteins
 
 DEFAULT_WIDTH = 21
@@ -36,7 +36,7 @@ class SiteBatch:
     @classmethod
     def lysines(cls, proteins: Proteins, width: int = DEFAULT_WIDTH) -> "SiteBatch":
         index = np.flatnonzero(proteins.letters == ord("K"))
-        protein = np.searchsorted(proteins.offsets, index, side="right") - 1
+        protein = np.repeat(np.arange(len(proteins)), np.diff(np.searchsorted(index, proteins.offsets)))
         return cls(proteins, protein, index - proteins.offsets[protein], width)
 
     @classmethod
@@ -63,7 +63,7 @@ class SiteBatch:
     @cached_property
     def windows(self) -> Bytes:
         """Sites by `width` residue codes."""
-        return CODE_OF_LETTER.take(self.window_letters)
+        return codes_of(self.window_letters)
 
     @property
     def flanks(self) -> Bytes:
