@@ -31,7 +31,8 @@ class ProteinIndex:
         self._file_name = file.name
         self._records: list[Record] = []
         self._unusable: dict[str, str] = {}
-        self._found: dict[str, tuple[object, ...]] = {}
+        self._asked = pl.Series(dtype=pl.String)
+        self._found = pl.DataFrame(schema=_COLUMNS)  # for each name asked
         for count, record in enumerate(read_fasta(file, False, max_residues), 1):
             # Each is held in memory, where a short one takes far more room than its bytes.
             if count > _MOST_ON_A_SERVER and file.max_bytes is not None:
@@ -50,15 +51,17 @@ class ProteinIndex:
     def look_up(self, names: pl.Series) -> pl.DataFrame:
         """A row for each name: the protein's `entry` number and what is known of it, or else a `problem`."""
         if names.is_empty():
-            return pl.DataFrame(schema=_COLUMNS)
+            return self._found.clear()
         names = names.fill_null("")
-        distinct = names.unique()
-        for name in distinct.to_list():
-            if name not in self._found:
-                self._found[name] = self._describe(name)
-        columns = list(zip(*map(self._found.__getitem__, distinct.to_list()), strict=True))
-        found = pl.DataFrame(columns or None, _COLUMNS, orient="col")
-        return found[names.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.UInt32)]
+        new = names.filter(~names.is_in(self._asked.implode())).unique()
+        if len(new):
+            columns = zip(*map(self._describe, new.to_list()), strict=True)
+            # Rows are picked ten times faster from one chunk than from several.
+            described = pl.DataFrame(list(columns), _COLUMNS, orient="col")
+            self._found = pl.concat([self._found, described], rechunk=True)
+            self._asked.append(new)
+        places = np.arange(len(self._asked))
+        return self._found[names.replace_strict(self._asked, places, return_dtype=pl.UInt32)]
 
     def _describe(self, name: str) -> tuple[object, ...]:
         entry = self._find(name)

@@ -9,12 +9,15 @@ from lysite.arrays import Bytes, Flags, Indices
 from lysite.models.info import ModelInfo
 from lysite.pipeline.options import Options
 from lysite.pipeline.stages import BATCH_SITES, Aggregator, Scores
+from lysite.pipeline.work import map_batches
 from lysite.sequences.digestion import tryptic_peptides
 from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
 from lysite.tasks import Task
 
 DECIMALS = 6
+
+_BATCH_RESIDUES = 1 << 21
 
 
 def score_sites(aggregator: Aggregator, model: ModelInfo, tasks: Sequence[Task], sites: SiteBatch) -> Scores:
@@ -89,10 +92,24 @@ def rows_at(
     """
     _, first, protein = np.unique(owner.to_numpy(), return_index=True, return_inverse=True)
     distinct, site = np.unique(protein << 32 | position.cast(pl.Int64).to_numpy(), return_inverse=True)
-    packed = Proteins.pack(sequences.gather(first).to_list())
-    sites = SiteBatch(packed, distinct >> 32, distinct & 0xFFFFFFFF, whole_proteins=whole_proteins)
-    rows = site_rows(aggregator, model, tasks, sites, options)
+    protein, at, sequences = distinct >> 32, distinct & 0xFFFFFFFF, sequences.gather(first)
+
+    def score(batch: Indices) -> pl.DataFrame:
+        needed, owners = np.unique(protein[batch], return_inverse=True)
+        packed = Proteins.pack(sequences[needed].to_list())
+        sites = SiteBatch(packed, owners, at[batch], whole_proteins=whole_proteins)
+        return site_rows(aggregator, model, tasks, sites, options)
+
+    batches = _batches(protein, sequences.str.len_bytes().to_numpy())
+    rows = pl.concat(map_batches(score, batches), rechunk=True)
     return rows[(site[:, None] * len(tasks) + np.arange(len(tasks))).ravel()]
+
+
+def _batches(protein: Indices, lengths: Indices) -> list[Indices]:
+    """Runs of sites, which are fewer where their proteins have many residues."""
+    site = np.arange(len(protein))
+    load = site * (_BATCH_RESIDUES // BATCH_SITES) + (lengths.cumsum(dtype=np.int64) - lengths)[protein]
+    return np.split(site, np.flatnonzero(np.diff(load // _BATCH_RESIDUES)) + 1)
 
 
 def _strings(letters: Bytes, start: Indices, stop: Indices) -> pl.Series:

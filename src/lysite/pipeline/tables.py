@@ -93,8 +93,8 @@ class _Planner:
             windows=sites["sequence"].null_count(),
             other=int(reported_otherwise.sum()) if self._options.modifications else 0,
         )
-        sequences = sites.unique("entry", maintain_order=True)["sequence"].drop_nulls().to_list()
-        return Work(len(notes), sequences, partial(self._score, page, sites, notes))
+        sequences = sites["sequence"].filter(sites["entry"].is_first_distinct()).drop_nulls().to_list()
+        return Work(len(notes), sequences, partial(self._score, page, sites, notes), large=True)
 
     def _is_acylation(self) -> pl.Expr:
         """A label on a peptide may be anything, but a strange name in a list of sites needs looking at."""
@@ -155,9 +155,11 @@ class _Planner:
 
     def _score(self, page: Page, sites: pl.DataFrame, notes: pl.Series, aggregator: Aggregator) -> Chunk:
         sites = sites.with_row_index("site").with_columns(whole=_has_protein)
-        groups = sites.partition_by("tasks", "whole") or [sites]
-        scored = pl.concat([self._score_group(group, aggregator) for group in groups])
-        scored = scored.sort("site", maintain_order=True).drop("site")
+        if sites["tasks"].n_unique() > 1 or sites["whole"].n_unique() > 1:
+            groups = [self._score_group(group, aggregator) for group in sites.partition_by("tasks", "whole")]
+            scored = pl.concat(groups, rechunk=True).sort("site", maintain_order=True).drop("site")
+        else:
+            scored = self._score_group(sites, aggregator).drop("site")
 
         added = _joined(scored.drop("header", "sequence"), len(notes)).with_columns(notes)
         added.columns = free_names(added.columns, page.header.names)
@@ -194,6 +196,8 @@ def _joined(scored: pl.DataFrame, row_count: int) -> pl.DataFrame:
     """One row of text for each of the table's, in which several sites are joined by `;`."""
     text = scored.with_columns(pl.exclude("row").cast(pl.String))
     names = [*SITE_COLUMNS, *(name for name in scored.columns if name not in (*SITE_COLUMNS, "row"))]
+    if len(text) == text["row"].n_unique() == row_count:
+        return text.select(names)
     alone = pl.col("row").is_unique()
     several = (
         text.filter(~alone)
@@ -201,6 +205,6 @@ def _joined(scored: pl.DataFrame, row_count: int) -> pl.DataFrame:
         .group_by("row")
         .agg(pl.col(name).first() if name in _ONCE_A_ROW else pl.col(name).str.join(";") for name in names)
     )
-    filled = pl.concat([text.filter(alone).select("row", *names), several])
+    filled = pl.concat([text.filter(alone).select("row", *names), several], rechunk=True)
     place = pl.Series(dtype=pl.UInt32).clear(row_count).scatter(filled["row"], np.arange(len(filled)))
     return pl.DataFrame([filled[name].gather(place) for name in names])

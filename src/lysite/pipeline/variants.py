@@ -111,7 +111,7 @@ def _plan_part(variants: pl.DataFrame, tasks: RowTasks, model: ModelInfo, option
             control = _mutated(pl.when(may_move_cut).then(pl.lit(_STAND_IN)).otherwise(_substitute))
             each = sites.unique("row").select(pl.concat_list(_sequence, _mutated(_substitute), control))
             sequences += each.to_series().explode().unique().to_list()
-    return Work(rows, sequences, partial(_score, variants, groups, model, options))
+    return Work(rows, sequences, partial(_score, variants, groups, model, options), large=True)
 
 
 def _nearby_lysines(variants: pl.DataFrame, reach: int) -> pl.DataFrame:

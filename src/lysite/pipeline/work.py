@@ -1,15 +1,22 @@
 """A run is planned as pieces of work, so that it can be counted first, run in parallel, or resumed."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar, copy_context
+from itertools import groupby
 from typing import NamedTuple
 
-from lysite.concurrency import current_cancellation, ordered_map
+from lysite.concurrency import Item, Result, current_cancellation, ordered_map
 from lysite.errors import LimitError
 from lysite.formats.results import Chunk, ModelUsed, Report
 from lysite.models.info import ModelInfo
 from lysite.pipeline.stages import Aggregator
 
 RESIDUES_AT_ONCE = 1 << 22  # of the mutated proteins in one piece
+_LARGE_AT_ONCE = 2
+
+# Where a large piece is running: how many threads there are for batches, and their turns.
+_lent: ContextVar[tuple[int, threading.Semaphore]] = ContextVar("lent")
 
 
 class Work(NamedTuple):
@@ -18,6 +25,7 @@ class Work(NamedTuple):
     rows: int  # the most that it can produce
     sequences: Sequence[str]  # the whole proteins that it scores, which may need profiles
     run: Callable[[Aggregator], Chunk]
+    large: bool = False  # of many batches, as a page of a table is
 
 
 def bounded(plan: Iterable[Work], model: ModelInfo, most_rows: int | None, report: Report) -> Iterator[Work]:
@@ -47,4 +55,31 @@ def checked_first(plan: Iterable[Work]) -> Iterator[Work]:
 
 
 def run(plan: Iterable[Work], aggregator: Aggregator, threads: int = 1) -> Iterator[Chunk]:
-    return ordered_map(lambda work: work.run(aggregator), plan, threads)
+    return map_work(lambda work: work.run(aggregator), plan, threads)
+
+
+def map_work(function: Callable[[Work], Result], plan: Iterable[Work], threads: int) -> Iterator[Result]:
+    """The threads share the batches of large pieces, since a piece for each thread would fill memory."""
+    turns = threading.Semaphore(threads)
+
+    def with_threads(work: Work) -> Result:
+        _lent.set((threads, turns))
+        return function(work)
+
+    for large, pieces in groupby(plan, lambda work: work.large):
+        if large:
+            at_once = min(threads, _LARGE_AT_ONCE)
+            yield from ordered_map(lambda work: copy_context().run(with_threads, work), pieces, at_once)
+        else:
+            yield from ordered_map(function, pieces, threads)
+
+
+def map_batches(function: Callable[[Item], Result], batches: Iterable[Item]) -> Iterator[Result]:
+    """Side by side, within a large piece that `map_work` runs."""
+    threads, turns = _lent.get((1, threading.Semaphore()))
+
+    def in_turn(batch: Item) -> Result:
+        with turns:
+            return function(batch)
+
+    return ordered_map(in_turn, batches, threads)

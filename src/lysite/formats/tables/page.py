@@ -103,7 +103,7 @@ class Page:
             if place is None:
                 chosen.append(pl.Series(name, dtype=pl.String).clear(len(self.cells)))
             else:
-                text = self.cells.to_series(place).cast(pl.String).str.strip_chars()
+                text = self.cells.to_series(place).rechunk().cast(pl.String).str.strip_chars()
                 chosen.append(text.set(text.is_in(_MISSING), None).alias(name))
         return pl.DataFrame(chosen)
 

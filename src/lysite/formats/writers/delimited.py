@@ -7,6 +7,7 @@ import polars as pl
 
 from lysite.formats.results import Results
 
+_ROWS_AT_ONCE = 8192  # small buffers are used again, where large ones need fresh memory
 _FORMULA_START = r"^[=+\-@\t\r]"
 _NUMBER = r"[+-]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?|inf|infinity)"
 # Search engines write bare signs and lists of signed numbers; those must come back as they were.
@@ -26,9 +27,12 @@ def _render(results: Results, separator: str) -> Iterator[bytes]:
         rows = _without_formulas(chunk.rows)
         if number == 0:
             rows.columns = _without_formulas(pl.DataFrame({"name": rows.columns}))["name"].to_list()
-        buffer = io.BytesIO()
-        rows.write_csv(buffer, separator=separator, include_header=number == 0, float_scientific=False)
-        yield buffer.getvalue()
+        for start in range(0, max(len(rows), 1), _ROWS_AT_ONCE):
+            buffer = io.BytesIO()
+            rows.slice(start, _ROWS_AT_ONCE).write_csv(
+                buffer, separator=separator, include_header=number == start == 0, float_scientific=False
+            )
+            yield buffer.getvalue()
 
 
 def _without_formulas(rows: pl.DataFrame) -> pl.DataFrame:
