@@ -4,6 +4,7 @@
 them, the E. coli model is first trained against the E. coli proteome, which takes some minutes.
 """
 
+import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,8 @@ from benchmarks.harness import LYSITE, Bench, Figure, count_lysines, run_process
 from lysite.formats.fasta import Record, read_fasta
 from lysite.formats.text import open_input
 from lysite.models.store import ModelStore
+
+PROTEOME_LYSINES = 55_000
 
 
 def rate(bench: Bench, fasta: Path, model: str | Path, species: str, *options: object) -> float:
@@ -36,7 +39,7 @@ def kmal_sp(bench: Bench) -> tuple[Path, Path]:
 
 
 def malonylated_proteins(bench: Bench, species: str) -> Path:
-    """Training has already put nearly all of their profiles in the cache."""
+    """Training has cached their profiles. They are repeated until they are a bacterial proteome's worth."""
     sites = pl.read_csv(bench.data / "corpus" / "sites.tsv", separator="\t")
     names = set(sites.filter(modification="malonylation", species=species)["protein"])
     path = bench.scratch / f"malonylated-{species}.fasta"
@@ -44,7 +47,9 @@ def malonylated_proteins(bench: Bench, species: str) -> Path:
         records = (
             record for record in read_fasta(file) if isinstance(record, Record) and record.name in names
         )
-        path.write_text("".join(f">{record.name}\n{record.sequence}\n" for record in records))
+        sequences = [record.sequence for record in records]
+    copies = math.ceil(PROTEOME_LYSINES / "".join(sequences).count("K"))
+    path.write_text("".join(f">p{number}\n{letters}\n" for number, letters in enumerate(sequences * copies)))
     return path
 
 

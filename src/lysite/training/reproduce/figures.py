@@ -85,6 +85,7 @@ def _letter(axes: Axes, letter: str, centre: float, bottom: float, height: float
 def _list_down(axes: Axes, names: list[str]) -> None:
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.locator_params(axis="x", nbins=5)
     axes.grid(axis="y", color="#eeeeee")
     axes.set_axisbelow(True)
 
