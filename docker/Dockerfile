@@ -18,7 +18,8 @@ RUN /opt/uv/bin/uv sync --locked --no-dev --extra serve --no-install-project
 COPY . .
 RUN /opt/uv/bin/uv sync --locked --no-dev --extra serve --no-editable \
     && NUMBA_CACHE_DIR=/opt/lysite/kernels /opt/lysite/bin/python -m lysite.pipeline.warmup \
-    && install docker/entrypoint.sh /opt/lysite/bin/entrypoint
+    && install docker/entrypoint.sh /opt/lysite/bin/entrypoint \
+    && rm /opt/lysite/.lock
 
 FROM python AS runtime
 RUN useradd --uid 10001 --no-create-home --home-dir /tmp lysite && install -d -o lysite /data
@@ -44,7 +45,7 @@ RUN apt-get update \
 USER 10001:10001
 
 FROM build AS build-training
-RUN /opt/uv/bin/uv sync --locked --no-dev --all-extras --no-editable
+RUN /opt/uv/bin/uv sync --locked --no-dev --all-extras --no-editable && rm /opt/lysite/.lock
 
 FROM evolution AS training
 USER 0

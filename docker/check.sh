@@ -5,7 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 export BUILDAH_ISOLATION=chroot
 store=$PWD/.tools/base-image
-buildah() { command buildah --storage-driver vfs --root "$store/images" "$@"; }
+driver=${STORAGE_DRIVER:-overlay}  # vfs is far slower, but works where overlay mounts do not
+buildah() { command buildah --storage-driver "$driver" --root "$store/$driver" "$@"; }
 
 make_base() {
     local certificates=/etc/ssl/certs/ca-certificates.crt container
@@ -21,7 +22,7 @@ make_base() {
 buildah inspect --type image localhost/lysite-base >/dev/null 2>&1 || make_base
 trap 'buildah rm --all >/dev/null' EXIT
 for target in ${*:-service evolution}; do
-    buildah build --quiet --build-arg BASE=localhost/lysite-base --target "$target" \
+    buildah build --quiet --layers --build-arg BASE=localhost/lysite-base --target "$target" \
         --file docker/Dockerfile --tag "localhost/lysite-$target" .
     container=$(buildah from "localhost/lysite-$target")
     buildah run --volume "$PWD/examples:/examples:ro" "$container" -- entrypoint sh -s "$target" <docker/inside.sh
