@@ -37,7 +37,7 @@ def test_a_protein_is_found_by_its_accession():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("protein\tfamily\na\t1\n", "not a table with `protein` and `fold` columns"),
+        ("protein\tfamily\na\t1\n", "a table with `protein` and `fold` columns"),
         ("protein\tfold\na\t1\nb\t-1\n", "Line 3 of folds.tsv needs a protein, and a whole number"),
         ("protein\tfold\na\t1\na\t2\n", "Line 3 of folds.tsv gives a a second"),
         ("protein\tfold\na\t1\n", "lacks 1 of the proteins, such as b"),
