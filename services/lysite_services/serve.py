@@ -1,21 +1,19 @@
 """Runs one role, or all of them, until a signal ends it."""
 
-import ctypes
 import gc
 import importlib
-import platform
 import signal
 import sys
 import threading
 from collections.abc import Collection
 
+from lysite.memory import reuse_freed_memory
 from lysite_services.runtime.host import ALL_IN_ONE, Host
 from lysite_services.runtime.settings import Settings
 
 # The stages of the all-in-one server come with `Host.aggregator`.
 _PARTS = {ALL_IN_ONE: ("jobs", "gateway")}
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
 def serve(settings: Settings, role: str, kinds: Collection[str] = ()) -> None:
@@ -43,12 +41,4 @@ def serve(settings: Settings, role: str, kinds: Collection[str] = ()) -> None:
 def tune_process() -> None:
     # A small request takes the GIL back hundreds of times, and beside a proteome could wait 5 ms for each.
     sys.setswitchinterval(0.0005)
-    if platform.libc_ver()[0] == "glibc":
-        # Keep a batch's buffers for the next one: faulting fresh pages in costs more than the copies do.
-        # One arena for all threads bounds what is kept.
-        for option, value in (
-            (_M_MMAP_THRESHOLD, 32 << 20),
-            (_M_TRIM_THRESHOLD, 128 << 20),
-            (_M_ARENA_MAX, 1),
-        ):
-            ctypes.CDLL(None).mallopt(option, value)
+    reuse_freed_memory()

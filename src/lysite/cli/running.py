@@ -9,6 +9,7 @@ from lysite.cli.output import ConsoleReport
 from lysite.errors import UsageError
 from lysite.formats.fasta import MAX_RESIDUES
 from lysite.formats.results import Results
+from lysite.memory import reuse_freed_memory
 from lysite.pipeline.session import Resources, run_locally
 from lysite.remote.query import Query, planner_of
 
@@ -18,6 +19,7 @@ def run_query(
     query: Query, input: Path, proteins: Path | None, resources: Resources, server: str | None
 ) -> Iterator[Results]:
     if server is None:
+        reuse_freed_memory()
         planner = planner_of(query.analysis)
         with run_locally(
             planner, input, proteins, query.model, query.options, resources, ConsoleReport()
