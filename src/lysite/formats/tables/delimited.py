@@ -24,7 +24,6 @@ from lysite.formats.text import Input
 
 _SEPARATORS = "\t,; "
 _PAGE_CHARACTERS = 1 << 24
-_PART_CHARACTERS = 1 << 21  # of a page: its copies then stay small, and reuse the same memory
 
 csv.field_size_limit(max(csv.field_size_limit(), _PAGE_CHARACTERS))  # MaxQuant's lists of ids are long
 
@@ -71,17 +70,15 @@ def bounded_lines(file: Input) -> Iterator[str]:
         yield line
 
 
-def read_lines(
-    text: Iterator[str], count: int, first_line: int, file_name: str, characters: int = _PAGE_CHARACTERS
-) -> list[str]:
-    """The next `count`, or fewer once they pass that many characters."""
+def read_lines(text: Iterator[str], header: Header, first_line: int, file_name: str) -> list[str]:
+    """The next page's worth."""
     lines, size = [], 0
-    for line in islice(text, count):
+    for line in islice(text, header.page_rows):
         lines.append(line)
         size += len(line)
         if "\ufffd" in line:
             raise _undecodable(first_line + len(lines) - 1, file_name)
-        if size > characters:
+        if size > _PAGE_CHARACTERS:
             break
     return lines
 
@@ -113,25 +110,16 @@ class _Reader:
             raise _undecodable(start.first_row, self._name)
 
     def pages(self) -> Iterator[Page]:
-        parts = list(self._parts_of_page()) or [self._parse_any([])]
-        while parts:
-            cells, numbers = zip(*parts, strict=True)
-            yield Page(self._header, pl.concat(cells), pl.concat(numbers, rechunk=True), self._name)
-            parts = list(self._parts_of_page())
-
-    def _parts_of_page(self) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
-        stop, size = self._line + self._header.page_rows, 0
-        while self._line < stop and size <= _PAGE_CHARACTERS:
-            if not (
-                lines := read_lines(self._text, stop - self._line, self._line, self._name, _PART_CHARACTERS)
-            ):
+        lines = read_lines(self._text, self._header, self._line, self._name)
+        while True:
+            cells, numbers = self._parse_plain(lines) or self._parse_any(lines)
+            yield Page(self._header, cells, numbers, self._name)
+            if not (lines := read_lines(self._text, self._header, self._line, self._name)):
                 return
-            size += sum(map(len, lines))
-            yield self._parse_plain(lines) or self._parse_any(lines)
 
     def _parse_plain(self, lines: list[str]) -> tuple[pl.DataFrame, pl.Series] | None:
         """The quick way, for full rows of one line each."""
-        if self._padded:
+        if self._padded or not lines:
             return None
         content = "".join(lines).encode()
         quoted = b'"' in content
@@ -146,7 +134,7 @@ class _Reader:
                 separator=self._separator,
                 infer_schema=False,
                 quote_char='"' if quoted else None,
-            ).rechunk()
+            )
         except pl.exceptions.PolarsError:  # rows of different widths
             return None
         if cells.shape != (len(lines), len(self._header.names)):

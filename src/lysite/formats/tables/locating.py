@@ -92,21 +92,32 @@ def _isobaric(letters: pl.Expr) -> pl.Expr:
 
 def _place_peptides(sites: pl.DataFrame) -> pl.DataFrame:
     wanted = _position.is_null() & pl.col("offset").is_not_null() & _sequence.is_not_null()
-    start = pl.col("start")
-    sites = sites.with_columns(start=pl.when(wanted).then(_sequence).str.find(_peptide, literal=True))
-    if (lost := sites.select(wanted & start.is_null()).to_series()).any():
-        nearly = _isobaric(pl.when(lost).then(_sequence)).str.find(_isobaric(_peptide), literal=True)
-        sites = sites.with_columns(start=pl.coalesce(start, nearly))
+    start, keys = pl.col("start"), ["entry", "peptide"]
+    found = _find_peptides(sites.filter(wanted).select(*keys, "sequence").unique(keys))
+    found = sites.select(keys).join(found, keys, "left", maintain_order="left")
     sites = refuse(
-        sites,
+        sites.with_columns(found["start"], found["repeated"]),
         (wanted & start.is_null(), pl.lit("the peptide is not in the protein")),
         (
-            _sequence.str.slice(start + 1).str.contains(_peptide, literal=True),
+            wanted & pl.col("repeated"),
             pl.lit("the peptide is in the protein more than once, and the row does not say where"),
         ),
     )
-    placed = pl.when(pl.col("problem").is_null()).then(start + pl.col("offset"))
-    return sites.with_columns(position=pl.coalesce(_position, placed)).drop("start")
+    placed = pl.when(wanted & pl.col("problem").is_null()).then(start + pl.col("offset"))
+    return sites.with_columns(position=pl.coalesce(_position, placed)).drop("start", "repeated")
+
+
+def _find_peptides(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Where each `peptide` has its `start` in its `sequence`, from 0, and whether it is `repeated` there."""
+    start = pl.col("start")
+    pairs = pairs.with_columns(start=_sequence.str.find(_peptide, literal=True))
+    if pairs["start"].has_nulls():
+        lost = pl.when(start.is_null()).then(_sequence)
+        pairs = pairs.with_columns(
+            start.fill_null(_isobaric(lost).str.find(_isobaric(_peptide), literal=True))
+        )
+    repeated = _sequence.str.slice(start + 1).str.contains(_peptide, literal=True)
+    return pairs.select("entry", "peptide", "start", repeated=repeated)
 
 
 def _peptide_fits() -> pl.Expr:

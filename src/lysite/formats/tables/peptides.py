@@ -21,10 +21,20 @@ def tagged_lysines(rows: pl.DataFrame) -> pl.DataFrame:
     >>> tagged_lysines(rows).select("peptide", "offset", "modification").rows()
     [('KMKR', 3, 'acetylation')]
     """
+    # A report lists a peptide once for each run and charge.
+    tags = _tags_on_lysines(rows.select("modified").unique())
+    sites = rows.drop("peptide", "offset", "label", strict=False).join(
+        tags, "modified", maintain_order="left_right"
+    )
+    return at_offsets(with_modifications(sites))
+
+
+def _tags_on_lysines(peptides: pl.DataFrame) -> pl.DataFrame:
     modified, piece, length = pl.col("modified"), pl.col("piece"), pl.col("length")
     before = length.cum_sum() - length
-    sites = (
-        rows.filter(modified.str.contains(r"K[(\[]"))
+    return (
+        peptides.filter(modified.str.contains(r"K[(\[]"))
+        .with_row_index("row")
         .with_columns(
             peptide=modified.str.replace_all(f"{TAG}|[^A-Z]", ""),
             piece=modified.str.extract_all(f"[A-Z]*{TAG}+|[A-Z]+"),
@@ -35,8 +45,7 @@ def tagged_lysines(rows: pl.DataFrame) -> pl.DataFrame:
             offset=length.cum_sum() - pl.when(pl.col("row").is_first_distinct()).then(before).forward_fill()
         )
         .filter(piece.str.contains(r"^[A-Z]*K[(\[]"))
-        .with_columns(label=piece.str.extract_all(TAG))
+        .select("modified", "peptide", "offset", label=piece.str.extract_all(TAG))
         .explode("label")
         .with_columns(pl.col("label").str.slice(1).str.head(-1))
     )
-    return at_offsets(with_modifications(sites))
