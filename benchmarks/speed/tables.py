@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from benchmarks.harness import LYSITE, Bench, Figure, count_lysines, run_process
@@ -48,6 +49,16 @@ def write_tables(records: list[Record], folder: Path) -> dict[str, Path]:
     return paths
 
 
+def write_fasta(records: list[Record], lysines: int, path: Path) -> Path:
+    """The first records, until they have that many lysines."""
+    with path.open("w") as stream:
+        for record in records:
+            if lysines > 0:
+                stream.write(f">{record.header}\n{record.sequence}\n")
+                lysines -= record.sequence.count("K")
+    return path
+
+
 def count_scores(path: Path) -> int:
     """A lysine near a variant is scored with and without it."""
     header, *rows = (line.split("\t") for line in path.read_text().splitlines())
@@ -58,9 +69,8 @@ def count_scores(path: Path) -> int:
 def measure(bench: Bench) -> Iterator[Figure]:
     fasta, output = bench.proteome("human"), bench.scratch / "scored.tsv"
     with open_input(fasta) as file:
-        tables = write_tables(
-            [record for record in read_fasta(file) if isinstance(record, Record)], bench.scratch
-        )
+        records = [record for record in read_fasta(file) if isinstance(record, Record)]
+    tables = write_tables(records, bench.scratch)
 
     def timed(*arguments: object, runs: int = 2) -> float:
         return run_process([*LYSITE, *arguments, *TASK, "-o", output], runs).seconds
@@ -70,11 +80,18 @@ def measure(bench: Bench) -> Iterator[Figure]:
     start = timed("predict", one, runs=3)
     fasta_seconds, lysines = timed("predict", fasta, runs=1), count_lysines(fasta)
 
+    @cache
+    def as_fasta(sites: int) -> float:
+        return timed("predict", write_fasta(records, sites, bench.scratch / "as-many.fasta"))
+
     def compared(work: str, sites: int, seconds: float) -> Iterator[Figure]:
         unit = "of predict's rate"
         net = sites / (seconds - start) / (lysines / (fasta_seconds - start))
         yield Figure(f"{work}, less start-up", net, unit, at_least=0.5)
         yield Figure(f"{work}, whole process", sites / seconds / (lysines / fasta_seconds), unit)
+        yield Figure(
+            f"{work}, whole process, against FASTA of as many sites", as_fasta(sites) / seconds, unit
+        )
 
     works = {
         "plain": "100,000 rows of protein and position",

@@ -98,8 +98,9 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threa
     """
     items = iter(items)
     first = list(islice(items, min(threads, 2)))
-    items = chain(first, items)
-    if len(first) < 2:  # starting a thread takes as long as scoring a protein
+    items, alone = chain(iter(first), items), len(first) < 2
+    del first  # or they would stay in memory to the end
+    if alone:  # starting a thread takes as long as scoring a protein
         yield from map(function, items)
         return
     executor = ThreadPoolExecutor(threads, thread_name_prefix="lysite")

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lysite.errors import LimitError, LysiteError
+from lysite.formats import fasta
 from lysite.formats.fasta import Record, read_fasta
 from lysite.formats.text import open_input
 from tests.support import cli, random_protein
@@ -196,3 +197,17 @@ def test_any_text_gives_clean_records_or_a_clear_error(text, windows):
     except LysiteError:
         return
     assert all(set(record.sequence) <= set("AKOX*_") and record.name for record in records)
+
+
+@pytest.mark.parametrize("size", range(8, 20))
+def test_it_does_not_matter_where_the_pieces_of_a_file_end(size, monkeypatch):
+    def read():
+        text = f"title\n>a b\n{FIRST}\n \n;{'note' * 20}\nMK\n\n>odd\nMKL\n# ?\nAA?K\n  >c\n{SECOND}"
+        with open_input(text.encode()) as file:
+            return list(read_fasta(file))
+
+    expected = read()
+    assert [record.line for record in expected] == [1, 2, 11, 12]
+    assert expected[1].sequence == FIRST + "MK"
+    monkeypatch.setattr(fasta, "_LONGEST_PIECE", size)
+    assert read() == expected

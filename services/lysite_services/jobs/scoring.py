@@ -9,13 +9,12 @@ from itertools import islice
 from msgspec.structs import replace
 
 from lysite import __version__
-from lysite.concurrency import ordered_map
 from lysite.formats.results import Report
 from lysite.formats.text import Input, open_input
 from lysite.models.info import ModelInfo
 from lysite.pipeline.options import Limits
 from lysite.pipeline.stages import Aggregator
-from lysite.pipeline.work import Work
+from lysite.pipeline.work import Work, map_work
 from lysite.remote.job_types import FileUsed
 from lysite.remote.query import planner_of
 from lysite_services.jobs import metrics
@@ -33,7 +32,7 @@ def score_job(claim: Claim, aggregator: Aggregator, threads: int) -> Report:
     report = Report()
     with _open_plan(claim, model, report) as plan:
         if reduce(_extend_hash, islice(plan, claim.pieces), "") == claim.plan_hash:
-            for work, piece in ordered_map(partial(_score, aggregator), plan, threads):
+            for work, piece in map_work(partial(_score, aggregator), plan, threads):
                 claim.add(piece, _extend_hash(claim.plan_hash, work))
                 metrics.ROWS.inc(work.rows)
             return report

@@ -93,7 +93,7 @@ class _Planner:
             windows=sites["sequence"].null_count(),
             other=int(reported_otherwise.sum()) if self._options.modifications else 0,
         )
-        sequences = sites["sequence"].filter(sites["entry"].is_first_distinct()).drop_nulls().to_list()
+        sequences = sites["sequence"].filter(sites["entry"].is_first_distinct()).drop_nulls()
         return Work(len(notes), sequences, partial(self._score, page, sites, notes), large=True)
 
     def _is_acylation(self) -> pl.Expr:

@@ -1,7 +1,7 @@
 """A run is planned as pieces of work, so that it can be counted first, run in parallel, or resumed."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar, copy_context
 from itertools import groupby
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Work(NamedTuple):
     """The same input and options always give the same pieces, in the same order."""
 
     rows: int  # the most that it can produce
-    sequences: Sequence[str]  # the whole proteins that it scores, which may need profiles
+    sequences: Collection[str]  # the whole proteins that it scores, which may need profiles
     run: Callable[[Aggregator], Chunk]
     large: bool = False  # of many batches, as a page of a table is
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +57,5 @@ class Proteins:
     def fingerprints(self) -> NDArray[np.uint64]:
         """The first 64 bits of each sequence's SHA-256. Bundles store these, so they cannot change."""
         letters, bounds = self.letters.data, self.offsets.tolist()
-        digests = (
-            hashlib.sha256(letters[a:b]).digest()[:8] for a, b in zip(bounds, bounds[1:], strict=False)
-        )
+        digests = (hashlib.sha256(letters[a:b]).digest()[:8] for a, b in pairwise(bounds))
         return np.frombuffer(b"".join(digests), "<u8")
