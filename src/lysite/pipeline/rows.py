@@ -115,4 +115,5 @@ def _batches(protein: Indices, lengths: Indices) -> list[Indices]:
 def _strings(letters: Bytes, start: Indices, stop: Indices) -> pl.Series:
     """Ranges of `letters`, without a Python object for each."""
     whole = pl.Series([letters.tobytes()], dtype=pl.Binary).new_from_index(0, len(start))
-    return whole.bin.slice(pl.Series(start), pl.Series(stop - start)).cast(pl.String)
+    ranges = whole.bin.slice(pl.Series(start), pl.Series(stop - start))  # type: ignore[arg-type]
+    return ranges.cast(pl.String)
