@@ -1,15 +1,14 @@
 """One net for all tasks: which columns it reads, and the batches that it learns from."""
 
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 
 import numpy as np
 
-from lysite.arrays import Arrays, Bytes, Flags, Floats
+from lysite.arrays import Arrays, Bytes, Floats
 from lysite.concurrency import current_cancellation
 from lysite.training.examples import Examples
 from lysite.training.learners import Parameters, net
-from lysite.training.pooled.rows import PooledRows
+from lysite.training.pooled.rows import PooledRows, matching
 from lysite.training.recipes.types import Member
 
 _BEND_QUANTILES = (0.1, 0.25, 0.42, 0.58, 0.75, 0.9)
@@ -47,15 +46,11 @@ def fit_weights(
     return net.descend(weights, shape, reading, paced, parameters["decay"], epoch_rows), shape, reading, rows
 
 
-def _matching(columns: Sequence[str], patterns: Sequence[str]) -> Flags:
-    return np.array([any(fnmatchcase(name, pattern) for pattern in patterns) for name in columns])
-
-
 def _plan_reading(
     features: Bytes, columns: Sequence[str], shape: net.Architecture, parameters: Parameters
 ) -> net.Reading:
     """`columns` in the parameters has patterns of names for each role. Columns without one are numbers."""
-    roles = {role: _matching(columns, patterns) for role, patterns in parameters["columns"].items()}
+    roles = {role: matching(columns, patterns) for role, patterns in parameters["columns"].items()}
     window, bounds, letters, bent = (
         np.flatnonzero(roles[role]) for role in ("window", "bounds", "letters", "bent")
     )
@@ -97,7 +92,7 @@ def _draw_dropout(
         return ((random.random((_DROPOUT_ROWS, width)) >= rate) / (1 - rate)).astype(np.float32)
 
     rates = parameters["dropout"]
-    of_protein = _matching(columns, parameters["columns"]["protein"])[reading.numbers]
+    of_protein = matching(columns, parameters["columns"]["protein"])[reading.numbers]
     return net.Dropout(
         draw(rates["residues"], len(reading.window) + len(reading.letters)),
         draw(np.where(of_protein, rates["protein"], rates["numbers"]), len(reading.numbers)),
@@ -115,9 +110,7 @@ def _epoch(
 ) -> Iterator[net.Batch]:
     """Every site, and a fresh sample of the other lysines."""
     current_cancellation().check()
-    traits, start, weight = (
-        values.astype(np.float32) for values in (rows.traits, rows.sampled_log_odds, rows.weight)
-    )
+    traits, start, weight = (values.astype(np.float32) for values in (rows.traits, rows.start, rows.weight))
     for chosen in np.resize(random.permutation(rows.sample(random)), (steps, size)):
         task, first = rows.task[chosen], random.integers(_DROPOUT_ROWS - size)
         dropped = net.Dropout(*(factors[first : first + size] for factors in dropout))
@@ -125,7 +118,7 @@ def _epoch(
             features[rows.site[chosen]],
             traits[task],
             rows.modified[chosen],
-            start[task],
+            start[chosen],
             weight[task],
             dropped,
         )

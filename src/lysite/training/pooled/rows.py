@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 import numpy as np
 
 from lysite.arrays import Bytes, Flags, Floats, Indices
+from lysite.models.combiners import logit
 from lysite.tasks import Task
 from lysite.training.dataset import ABSENT
 from lysite.training.examples import Examples
 from lysite.training.learners import Parameters
+
+_USUAL_LYSINES = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +23,7 @@ class PooledRows:
     site: Indices
     task: Indices
     modified: Flags
+    start: Floats  # the log-odds that a learner adds to; swapping them for `log_odds` undoes the sampling
     kept: Floats  # the share of unmodified lysines that a sample holds
     log_odds: Floats  # of a site, among all lysines
     weight: Floats
@@ -29,28 +34,42 @@ class PooledRows:
         """A sample holds `negative_share` of a task's unmodified lysines, but at least `fewest_negatives`.
 
         A task's weight is its number of sites to the power of minus `evening`, so small ones are heard.
+
+        With `within_families`, a learner is told how rich in sites each training family is. It then learns
+        only what sets a site apart from its protein's other lysines, undisturbed by the proteins' abundance.
         """
         site, task = np.nonzero(examples.labels != ABSENT)
         sites, others = (np.maximum((examples.labels == label).sum(axis=0), 1) for label in (1, 0))
         kept = np.clip(parameters["fewest_negatives"] / others, parameters["negative_share"], 1)
         weight = sites ** -float(parameters["evening"])
+        modified, base = examples.labels[site, task] == 1, np.log(sites / others)[task]
+        if parameters.get("within_families"):
+            group = examples.family[site] * len(sites) + task
+            base = _log_odds_of_group(group, modified, (sites / (sites + others))[task])
         return cls(
             site,
             task,
-            modified=examples.labels[site, task] == 1,
+            modified,
+            start=base - np.log(kept)[task],
             kept=kept,
             log_odds=np.log(sites / others),
             weight=weight / np.average(weight, weights=sites),
             traits=task_traits(examples.tasks, parameters["related_species"]),
         )
 
-    @property
-    def sampled_log_odds(self) -> Floats:
-        """Learners start from these. Swapping them for `log_odds` afterwards undoes the sampling."""
-        return self.log_odds - np.log(self.kept)
-
     def sample(self, random: np.random.Generator) -> Indices:
         return np.flatnonzero(self.modified | (random.random(len(self.task)) < self.kept[self.task]))
+
+
+def _log_odds_of_group(group: Indices, modified: Flags, usual_share: Floats) -> Floats:
+    """Of a site in each row's group, to which a few lysines of the usual kind are added."""
+    group = np.unique(group, return_inverse=True)[1]
+    sites, lysines = np.bincount(group, modified)[group], np.bincount(group)[group]
+    return logit((sites + _USUAL_LYSINES * usual_share) / (lysines + _USUAL_LYSINES))
+
+
+def matching(columns: Sequence[str], patterns: Sequence[str]) -> Flags:
+    return np.array([any(fnmatchcase(name, pattern) for pattern in patterns) for name in columns])
 
 
 def task_traits(tasks: Sequence[Task], related_species: Sequence[Sequence[str]]) -> Bytes:

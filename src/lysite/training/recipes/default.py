@@ -12,10 +12,13 @@ _PROTEIN = ("Protein", "Place", "Rivals")
 _POOLING = {"related_species": [["human", "mouse"]], "evening": 0.3}
 _BOOSTING = {**_POOLING, "negative_share": 0.4, "fewest_negatives": 8000, "ample_sites": 25_000, "trust": 0.8}
 
+_WITHIN_FAMILIES = {"within_families": True}
+
 # Random thresholds give smooth curves, and errors unlike those of XGBoost's best thresholds.
 _RANDOM_SPLITS = {"extra_trees": True, "feature_fraction": 0.2, "max_bin": 31}
 _SHARED_RANDOM = {**_RANDOM_SPLITS, "num_leaves": 20, "min_data_in_leaf": 60, "lambda_l2": 30}
 _OWN_RANDOM = {**_RANDOM_SPLITS, "num_leaves": 8, "min_data_in_leaf": 20, "lambda_l2": 20}
+_PROTEIN_SPLITS = {**_OWN_RANDOM, "feature_fraction": 0.4}
 _BEST_SPLITS = {"colsample_bytree": 0.15, "subsample": 0.7, "max_bin": 32}
 _SHARED_BEST = {**_BEST_SPLITS, "max_depth": 4, "min_child_weight": 8, "lambda": 30}
 _OWN_BEST = {**_BEST_SPLITS, "max_depth": 3, "min_child_weight": 2, "lambda": 20}
@@ -25,7 +28,7 @@ _LIGHTGBM = Member(
     {
         **_BOOSTING,
         "shared": {**_SHARED_RANDOM, "trees": 450, "learning_rate": 0.075},
-        "own": {**_OWN_RANDOM, "trees": 550, "learning_rate": 0.045},
+        "own": {**_OWN_RANDOM, "trees": 800, "learning_rate": 0.06},
     },
     trainer=boost_pooled,
 )
@@ -34,9 +37,29 @@ _XGBOOST = Member(
     "xgboost",
     {
         **_BOOSTING,
+        **_WITHIN_FAMILIES,
         "shared": {**_SHARED_BEST, "trees": 220, "learning_rate": 0.1},
-        "own": {**_OWN_BEST, "trees": 330, "learning_rate": 0.045},
+        "own": {**_OWN_BEST, "trees": 500, "learning_rate": 0.06},
     },
+    trainer=boost_pooled,
+)
+
+# What the members that learn within families leave out: how rich in sites the protein is as a whole.
+_WHOLE_PROTEIN = Member(
+    "lightgbm",
+    {
+        **_BOOSTING,
+        "unread": ["Rivals.*own*"],
+        "shared": {
+            **_PROTEIN_SPLITS,
+            "trees": 250,
+            "learning_rate": 0.1,
+            "num_leaves": 10,
+            "min_data_in_leaf": 200,
+        },
+        "own": {**_PROTEIN_SPLITS, "trees": 150, "learning_rate": 0.045, "num_leaves": 4},
+    },
+    encodings=("Protein", "Rivals"),
     trainer=boost_pooled,
 )
 
@@ -65,7 +88,7 @@ _NET = Member(
     trainer=fit_pooled_net,
 )
 
-_STACKING = Stacking("logits", (Member("logistic", {"shrinkage": 100}, trainer=shrunk_logistic),))
+_STACKING = Stacking("logits", (Member("logistic", {"shrinkage": 1000}, trainer=shrunk_logistic),))
 
 _FOR_WINDOWS = Recipe(
     "default",
@@ -91,7 +114,7 @@ SEARCHES = {
         "default",
         width=33,
         encodings=(*_WINDOW, *_PEPTIDE, *_PROTEIN),
-        members=(_LIGHTGBM, _XGBOOST, _NET),
+        members=(_LIGHTGBM, _XGBOOST, _NET.with_parameters(_WITHIN_FAMILIES), _WHOLE_PROTEIN),
         combiner=_STACKING,
         pooled=True,
         windows=_FOR_WINDOWS,
