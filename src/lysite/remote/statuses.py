@@ -43,6 +43,14 @@ KINDS = (
 )
 
 
+def _is_full_disk(error: BaseException) -> bool:
+    """XlsxWriter wraps the system's error in its own, and polars gives the number only in words."""
+    if any(isinstance(each, OSError) and each.errno in _DISK_FULL for each in (error, *error.args)):
+        return True
+    is_ours = isinstance(error, errors.LysiteError)  # and so may quote a caller's text
+    return not is_ours and any(f"(os error {number})" in str(error) for number in _DISK_FULL)
+
+
 class Failure(NamedTuple):
     """An error as it travels. Only the messages of the errors in KINDS leave a server."""
 
@@ -56,7 +64,7 @@ class Failure(NamedTuple):
         >>> Failure.of(errors.LimitError("Too big.")).kind.http_status, Failure.of(KeyError("secret")).message
         (413, 'The server failed; its log has the cause.')
         """
-        if isinstance(error, OSError) and error.errno in _DISK_FULL:
+        if _is_full_disk(error):
             error = errors.UnavailableError("The server's disk is full; try again later.")
         kind = next((kind for kind in KINDS if isinstance(error, kind.error)), None)
         if kind is None:
