@@ -28,7 +28,9 @@ def test_commands_run(page, tmp_path):
         "LYSITE_MODEL_DIR": str(tmp_path / "models"),
     }
     script = ["bash", "-euxo", "pipefail", "-c", commands(page)]
-    result = subprocess.run(script, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
+    result = subprocess.run(
+        script, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
+    )
     assert result.returncode == 0, result.stderr[-3000:]
 
 

@@ -134,9 +134,8 @@ class Model:
     def _load_fingerprints(self, part: str) -> Arrays:
         with self.bundle.reading():
             arrays = self.bundle.arrays(part)
-            if any(
-                (arrays[name].dtype, arrays[name].ndim) != (np.uint64, 1) for name in ("proteins", "windows")
-            ):
+            lists = (arrays["proteins"], arrays["windows"])
+            if any(hashes.dtype != np.uint64 or hashes.ndim != 1 for hashes in lists):
                 raise ValueError("the fingerprints of its training data are not lists of hashes")
             return arrays
 

@@ -43,8 +43,8 @@ class GrpcJobs:
         return job_of(self._call(self._stub.GetJob, pb.GetJobRequest(id=job_id, problems=problems)).job)
 
     def page(self, state: JobState | None, sample_id: str | None, page_token: str) -> JobList:
-        number = STATE_NUMBERS[state] if state else None
-        request = pb.ListJobsRequest(state=number, sample_id=sample_id, page_token=page_token)
+        number = STATE_NUMBERS[state] if state else pb.JOB_STATE_UNSPECIFIED
+        request = pb.ListJobsRequest(state=number, sample_id=sample_id or "", page_token=page_token)
         reply = self._call(self._stub.ListJobs, request)
         return JobList(list(map(job_of, reply.jobs)), reply.next_page_token)
 

@@ -12,7 +12,9 @@ from lysite.tasks import SPECIES
 STATIC = Path(__file__).parent / "static"
 
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
     "Referrer-Policy": "no-referrer",  # a job's link is its secret
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",  # so that an upgrade never mixes old and new scripts

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lysite.arrays import Bytes, Floats, Indices, kernel
+from lysite.arrays import Bytes, Flags, Floats, Indices, kernel
 from lysite.features import chemistry
 from lysite.features.chemistry import HYDROPATHY, LENGTH, MASS, RETENTION, any_of
 from lysite.features.columns import Features
@@ -105,8 +105,9 @@ def rivals(sites: SiteBatch) -> Features:
     mass, retention = _PEPTIDE.exact(sites.proteins.codes, start, stop).T
     ease = _ease_of_detection(mass, retention)
 
-    def in_protein(values: Floats) -> Floats:
-        return np.bincount(lysines.protein, values, len(sites.proteins))[sites.protein]
+    def in_protein(values: Floats | Flags) -> Floats:
+        sums = np.bincount(lysines.protein, values, len(sites.proteins))
+        return np.asarray(sums[sites.protein], np.float64)
 
     count, total_ease = in_protein(np.ones(len(lysines))), in_protein(ease)
     detectable = in_protein((stop - start >= SHORTEST_DETECTABLE) & (stop - start <= LONGEST_DETECTABLE))
