@@ -1,5 +1,10 @@
 """The net's runtime, against JAX and against damaged arrays."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import jax
 import numpy as np
 import pytest
@@ -68,3 +73,10 @@ def test_every_array_is_checked(arrays, examples):
         for broken in [lacking, *({**arrays, name: values} for values in damaged)]:
             with pytest.raises(ValueError, match=r"^a (net|classifier)"):
                 load_classifier("net", broken, len(examples[0].columns))
+
+
+def test_the_fit_does_not_depend_on_the_number_of_cores():
+    program = [sys.executable, Path(__file__).with_name("fit_net.py")]
+    unpinned = {name: value for name, value in os.environ.items() if name != "PJRT_NPROC"}
+    one, eight = (subprocess.check_output(program, env={**unpinned, "NPROC": cores}) for cores in "18")
+    assert one == eight
