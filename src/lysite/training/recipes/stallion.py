@@ -62,7 +62,8 @@ PAPER = Recipe(
 _FEW_TREES = {"n_estimators": 40}
 _FEW_FAST_TREES = {"n_estimators": 40, "learning_rate": 0.2}
 _BOOSTING = {"n_estimators": 400, "learning_rate": 0.03, "max_depth": 3, "subsample": 0.7}
-_STACKED_BOOSTING = {"n_estimators": 60, "learning_rate": 0.06, "subsample": 0.5}
+# The members' scores are nearly alike, so a stacker does best when each split may see only one or two.
+_STACKED_BOOSTING = {"n_estimators": 100, "learning_rate": 0.05, "subsample": 0.3}
 
 
 def _forest(kind: str) -> Member:
@@ -73,8 +74,8 @@ def _forest(kind: str) -> Member:
 
 
 def _stacked_forest(kind: str) -> Member:
-    parameters = {"n_estimators": 100, "min_samples_leaf": 10}
-    return Member(kind, parameters, grid={"max_depth": (3, 5)}, while_searching=_FEW_TREES)
+    parameters = {"n_estimators": 100, "min_samples_leaf": 30, "max_features": 1}
+    return Member(kind, parameters, grid={"max_depth": (3, 4)}, while_searching=_FEW_TREES)
 
 
 QUICK = replace(
@@ -126,10 +127,17 @@ QUICK = replace(
             _stacked_forest("random-forest"),
             _stacked_forest("extra-trees"),
             Member(
-                "gradient-boosting", {**_STACKED_BOOSTING, "min_samples_leaf": 20}, grid={"max_depth": (1, 2)}
+                "gradient-boosting",
+                {**_STACKED_BOOSTING, "min_samples_leaf": 20, "max_features": 2},
+                grid={"max_depth": (1, 2)},
             ),
-            Member("xgboost", {**_STACKED_BOOSTING, "min_child_weight": 5}, grid={"max_depth": (1, 2)}),
-            Member("adaboost", {"n_estimators": 60}, grid={"learning_rate": (0.2, 0.5)}),
+            Member(
+                "xgboost",
+                {**_STACKED_BOOSTING, "min_child_weight": 5, "colsample_bynode": 0.2},
+                grid={"max_depth": (1, 2)},
+            ),
+            # Left to choose, its stumps repeat, and so few distinct scores cannot give a set specificity.
+            Member("adaboost", {"n_estimators": 150, "max_features": 1}, grid={"learning_rate": (0.2, 0.5)}),
             # Most rows become support vectors, and each of those costs time at every site scored.
             Member("svm", {"gamma": 0.125}, grid={"C": (0.25, 2.0)}, most_rows=3000),
         ),
