@@ -1,0 +1,1 @@
+"""Fuzzes the parsers that lysite has of its own."""
