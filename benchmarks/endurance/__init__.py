@@ -1,0 +1,1 @@
+"""Long runs that check reliability, not speed: `load` and `limits`. docs/reliability.md describes them."""

@@ -1,0 +1,1 @@
+"""Mixed clients against split services, while one thing after another goes wrong."""
