@@ -1,6 +1,7 @@
 """What goes wrong. Each fault returns once it has been put right."""
 
 import json
+import signal
 import socket
 import threading
 import time
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import grpc
+import psycopg
 
 from benchmarks.endurance.load.cases import Cases, fasta
 from benchmarks.endurance.load.clients import User
@@ -60,7 +62,7 @@ class Faults:
         self.cluster[name].start().wait_ready()
 
     def orphan_jobs(self) -> None:
-        self._start_jobs()
+        self._freeze_with_a_job(self.cluster["jobs"])
         self.cluster["jobs"].kill()
         adopted = partial(self.cluster["jobs-2"].metric, "lysite_jobs_adopted_total")
         try:
@@ -107,6 +109,19 @@ class Faults:
             call = stub.StreamPredict(upload(), timeout=90)
             _wait_for_more(cut_off, before, 2, "both HTTP clients to be cut off")
             assert call.code() is grpc.StatusCode.CANCELLED, f"the gRPC upload ended with {call.code()}"
+
+    def _freeze_with_a_job(self, replica: Server) -> None:
+        """A job can end between being seen at work and the kill, which would leave nothing to adopt."""
+        held = "SELECT 1 FROM dbos.workflow_status WHERE status = 'PENDING' AND executor_id LIKE %s"
+        with psycopg.connect(self.cluster.environment["LYSITE_DATABASE_URL"], autocommit=True) as database:
+            for _ in range(10):
+                self._start_jobs()
+                replica.process.send_signal(signal.SIGSTOP)
+                time.sleep(0.5)  # for a commit that is on its way
+                if database.execute(held, [f"%:{replica.http_port}"]).fetchone():
+                    return
+                replica.process.send_signal(signal.SIGCONT)
+        raise AssertionError("the replica was never caught with a job")
 
     def _start_jobs(self) -> None:
         """Returns while the first replica of `jobs` is partway through one."""
