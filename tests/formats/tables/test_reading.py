@@ -202,6 +202,13 @@ def test_parquets_size_is_known_before_it_is_read():
         read(stream.getvalue()[:-20], max_bytes=10**6)
 
 
+def test_a_parquet_footer_with_a_number_for_a_struct_is_damage():
+    footer = bytes([0x49, 0x1C, 0x19, 0x1C, 0x35, 2, 0, 0, 0])  # a row group, its column, then its metadata
+    with pytest.raises(InputError, match="damaged") as raised:
+        read(b"PAR1" + footer + len(footer).to_bytes(4, "little") + b"PAR1", max_bytes=10**6)
+    assert isinstance(raised.value.__cause__, AttributeError)
+
+
 def test_a_far_cell_cannot_fill_memory():
     changed = io.BytesIO()
     with (

@@ -10,7 +10,7 @@ _ROW_GROUPS, _COLUMNS, _METADATA = 4, 1, 3
 _CHUNK_SIZE, _DATA_OFFSET, _DICTIONARY_OFFSET = 7, 9, 11
 _PAGE_UNPACKED, _PAGE_PACKED = 2, 3
 
-DAMAGE = (LookupError, TypeError, ValueError, OverflowError, RecursionError)
+DAMAGE = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 
 def unpacked_size(stream: BinaryIO) -> int:
