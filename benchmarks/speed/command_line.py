@@ -57,6 +57,8 @@ def measure(bench: Bench) -> Iterator[Figure]:
     yield Figure(
         "ten human proteomes, one thread", count_lysines(tenfold_fasta) / tenfold.seconds / bench.y, "Y", 300
     )
+    on_two = predict(bench, tenfold_fasta, threads=2)
+    yield Figure("the same on two threads", tenfold.seconds / on_two.seconds, "x one")
     yield Figure("peak memory at ten proteomes", tenfold.peak_mib, "MiB", at_most=1024)
     yield Figure("the same, against one proteome", tenfold.peak_mib / one_thread.peak_mib, "x", at_most=1.2)
 

@@ -126,13 +126,11 @@ def test_every_query_is_valid_and_uses_metrics_and_labels_that_exist(pods, prome
     declared = declared_labels()
     for query, shown in every_query():
         prometheus(query)
-        names = set(re.findall(r"\b(?:lysite_\w+|process_\w+|up)\b", query))
-        used = {
-            *shown,
-            *re.findall(r'(\w+)=~?"', query),
-            *re.findall(r"\w+", " ".join(re.findall(r"by \((.*?)\)", query))),
-        }
-        for name in names:
+        grouped = re.findall(r"\w+", " ".join(re.findall(r"by \((.*?)\)", query)))
+        selectors = re.findall(r"\b(lysite_\w+|process_\w+|up)\b({.*?})?", query)
+        assert selectors, query
+        for name, matchers in selectors:
+            used = {*shown, *grouped, *re.findall(r'(\w+)=~?"', matchers)}
             labels = {label for series in prometheus(name) for label in series["metric"]}
             labels = labels or declared[name] | {"job", "namespace", "component"}
             assert used <= labels, query

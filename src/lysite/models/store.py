@@ -72,9 +72,8 @@ class ModelStore:
     def resolve(self, name_or_path: str | Path) -> Model:
         """As `get`, but a local caller may also name a bundle file."""
         reference, path = str(name_or_path), Path(name_or_path)
-        if reference not in self.paths() and (
-            path.suffix == SUFFIX or path.name != reference or path.exists()
-        ):
+        may_be_file = path.suffix == SUFFIX or path.name != reference or path.exists()
+        if may_be_file and reference not in self.paths():
             return self.open(path)
         return self.get(reference)
 

@@ -1,8 +1,10 @@
 """The residues around the site, as bytes. Enzymes, and the antibodies that enrich sites, both read them."""
 
+from functools import cache
+
 import numpy as np
 
-from lysite.arrays import Bytes
+from lysite.arrays import Bytes, Floats
 from lysite.features import chemistry
 from lysite.features.chemistry import ACIDIC, AROMATIC, HELIX_COST, HYDROPATHY, MASS, RETENTION, any_of
 from lysite.features.columns import Features, Lookup, per_position
@@ -88,6 +90,10 @@ def face(sites: SiteBatch) -> Features:
 def _face(sites: SiteBatch, turn: float, reach: int) -> Bytes:
     half, total = sites.width // 2, np.zeros(len(sites))
     for offset in range(-min(reach, half), min(reach, half) + 1):
-        facing = np.cos(np.radians(turn * offset)) * (RETENTION - _TYPICAL_RETENTION)
-        total += facing.take(sites.windows[:, half + offset])
+        total += _facing(turn * offset).take(sites.windows[:, half + offset])
     return to_bytes(total, -50, 40)
+
+
+@cache
+def _facing(degrees: float) -> Floats:
+    return np.asarray(np.cos(np.radians(degrees)) * (RETENTION - _TYPICAL_RETENTION))
