@@ -4,7 +4,6 @@ A benchmark is a module in `benchmarks/speed/` with `measure(bench) -> Iterator[
 """
 
 import gzip
-import os
 import subprocess
 import sys
 import time
@@ -15,6 +14,13 @@ from statistics import median
 from typing import NamedTuple
 
 LYSITE = [sys.executable, "-m", "lysite"]
+
+_TIMER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 class Figure(NamedTuple):
@@ -76,15 +82,6 @@ def seconds(work: Callable[[], object], runs: int = 3) -> float:
 
 def run_process(command: Sequence[object], runs: int = 1) -> Process:
     """The fastest of some runs of a whole process, and its peak memory."""
-    results = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        child = subprocess.Popen(
-            [str(word) for word in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            raise subprocess.CalledProcessError(child.returncode, child.args)
-        results.append(Process(time.perf_counter() - start, usage.ru_maxrss / 1024))
-    return min(results)
+    # A child's peak starts at its parent's, so a small process stands between this one and it.
+    timed = [sys.executable, "-S", "-c", _TIMER, *map(str, command)]
+    return min(Process(*map(float, subprocess.check_output(timed).split())) for _ in range(runs))

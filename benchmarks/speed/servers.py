@@ -68,7 +68,7 @@ def measure_server(bench: Bench, name: str, url: str, most_f: float, alone: floa
     yield Figure("the same during a proteome, median", median(busy) / idle, "x idle", at_most=5)
     yield Figure("the same, 95th percentile", quantiles(busy, n=20)[-1] / idle, "x idle")
     with on_one_core():
-        served = run_process(proteome_command(bench, "--server", url)).seconds
+        served = run_process(proteome_command(bench, "--server", url), runs=2).seconds
     yield Figure(f"human proteome, {name}, one core", 100 * alone / served, "% of the command line", 60)
 
 

@@ -113,7 +113,6 @@ def _batches(protein: Indices, lengths: Indices) -> list[Indices]:
 
 
 def _strings(letters: Bytes, start: Indices, stop: Indices) -> pl.Series:
-    """Ranges of `letters`, without a Python object for each."""
-    whole = pl.Series([letters.tobytes()], dtype=pl.Binary).new_from_index(0, len(start))
-    ranges = whole.bin.slice(pl.Series(start), pl.Series(stop - start))  # type: ignore[arg-type]
-    return ranges.cast(pl.String)
+    """Ranges of `letters`. To slice them, polars would plan a query, which costs as much as a protein."""
+    text = letters.tobytes().decode("ascii")
+    return pl.Series([text[a:b] for a, b in zip(start.tolist(), stop.tolist(), strict=True)], dtype=pl.String)

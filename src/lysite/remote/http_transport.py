@@ -9,24 +9,31 @@ from urllib.parse import quote
 import httpx
 import msgspec
 import numpy as np
+from msgspec.structs import asdict
 
 from lysite.errors import DeadlineError, LysiteError, ServerError, UnavailableError
 from lysite.evolution.source import Profile
 from lysite.formats.results import Report, Results
 from lysite.models.info import ModelInfo
+from lysite.pipeline.options import Options
 from lysite.remote.query import PIECE_BYTES, Document, Submission
 from lysite.remote.result_stream import CHUNKS_FORMAT, CHUNKS_MEDIA_TYPE, results_of, unframed
 from lysite.remote.statuses import Failure
 from lysite.remote.transport import Connection, NamedProfile
 
 _CONNECT_SECONDS = 10
+_DEFAULTS = Options()
 
 
 def form_of(submission: Submission, **extra_fields: Any) -> dict[str, Any]:
     """The arguments with which httpx sends a submission as a multipart form."""
     query, input, proteins = submission
-    fields = {"model": query.model, **msgspec.to_builtins(query.options), **extra_fields}
-    fields["modification"] = list(fields.pop("modifications"))
+    # Each part of a form is slow to write and to parse, so defaults are left unsaid.
+    chosen = {
+        name: value for name, value in asdict(query.options).items() if value != getattr(_DEFAULTS, name)
+    }
+    fields = {"model": query.model, **chosen, **extra_fields}
+    fields["modification"] = list(fields.pop("modifications", ()))
     documents = {"file": input, "proteins": proteins}
     return {
         "data": {name: value for name, value in fields.items() if value is not None},
