@@ -107,7 +107,9 @@ def unpack_sites(message: pb.PackedSites) -> SiteBatch:
     require(
         position.min() >= 0 and (position < proteins.lengths[protein]).all(), "a site is outside its protein"
     )
-    return SiteBatch(proteins, protein, position, whole_proteins=message.whole_proteins)
+    sites = SiteBatch(proteins, protein, position, whole_proteins=message.whole_proteins)
+    require((proteins.letters[sites.index] == ord("K")).all(), "a site is not a lysine")
+    return sites
 
 
 def pack_profiles(profiles: Sequence[Profile], message: pb.PackedProfiles) -> None:

@@ -63,6 +63,7 @@ def test_windows_stay_windows():
         ("protein", [[0, 1]], "wrong shape"),
         ("position", [3, 1], "outside its protein"),
         ("position", [1, -1], "outside its protein"),
+        ("position", [2, 1], "not a lysine"),
         ("position", [1], "wrong shape"),
         ("offsets", [1, 3, 5], "offsets"),
         ("offsets", [0, 3, 6], "offsets"),
