@@ -2,7 +2,6 @@
 
 import random
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -36,12 +35,6 @@ def run_lysite(*arguments, **options):
 
 def random_protein(length, seed=0):
     return "M" + "".join(random.Random(seed).choices(AMINO_ACIDS, k=length - 1))
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def wait_until(condition, what, timeout=180):

@@ -10,7 +10,7 @@ from lysite.errors import SetupError, UnavailableError
 from lysite.storage.database import database_errors, default_url, open_database, put_row
 from lysite.storage.schema import blast_databases, metadata
 from tests.storage.postgres import postgres_server
-from tests.support import free_port
+from tests.system.cluster import spare_port
 
 OPEN_ON_CUE = """
 import sys, alembic.command
@@ -78,7 +78,7 @@ def test_other_urls_are_refused(text):
 
 
 def test_an_outage_can_be_retried_and_shows_no_password():
-    address = f"postgresql+psycopg://user:secret@127.0.0.1:{free_port()}/name"
+    address = f"postgresql+psycopg://user:secret@127.0.0.1:{spare_port()}/name"
     with pytest.raises(UnavailableError) as failure:
         open_database(address)
     assert "secret" not in str(failure.value)
