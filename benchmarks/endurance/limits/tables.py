@@ -18,14 +18,15 @@ from lysite.formats.text import Source
 _HEADER = b"protein,position,modification,comment\n"
 _PROTEIN = b">p\nMAK\n"
 _SHEET = "xl/worksheets/sheet1.xml"
+_LONG_TEXTS_A_MIB = 32
+_LONG_TEXT = "x" * (MIB // _LONG_TEXTS_A_MIB - 1)  # the most that Excel allows
 
 
-def _workbook(mebibytes: int) -> tuple[bytes, int]:
-    """Rows of one site and twenty numbers, up to this size unpacked; and their number."""
+def _workbook(most_bytes: int, most_rows: int = 1 << 20, comment: str = "") -> tuple[bytes, int]:
+    """Rows of one site, twenty numbers and a comment, up to this size unpacked; and their number."""
     numbers = {f"sample {n}": 1234.5 for n in range(20)}
-    pl.DataFrame([{"protein": "p", "position": 3, "modification": "Acetyl", **numbers}]).write_excel(
-        small := io.BytesIO(), column_formats=dict.fromkeys(numbers, "General")
-    )
+    row = {"protein": "p", "position": 3, "modification": "Acetyl", **numbers, "comment": comment}
+    pl.DataFrame([row]).write_excel(small := io.BytesIO(), column_formats=dict.fromkeys(numbers, "General"))
     with (
         zipfile.ZipFile(small) as old,
         zipfile.ZipFile(large := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,
@@ -37,7 +38,7 @@ def _workbook(mebibytes: int) -> tuple[bytes, int]:
         pieces = re.split(rb'(?<=r=")2(?=")|(?<=r="[A-Z])2(?=")', xml[start:stop])
         with new.open(_SHEET, "w") as sheet:
             size, rows = sheet.write(xml[:start]), 0
-            while size < mebibytes * MIB:
+            while size < most_bytes and rows < most_rows:
                 size += sheet.write((b"%d" % (rows + 2)).join(pieces))
                 rows += 1
             sheet.write(xml[stop:])
@@ -56,12 +57,18 @@ def tables(rig: Rig) -> Iterator[Verdict]:
         yield rig.succeeds("a table of 511 MiB", partial(ask, table), 511 * 2048)
         endless = gzip.compress(_HEADER) + gzip.compress(b"p" * MIB) * 511
         yield rig.refuses("the same in one line", partial(ask, endless), "Line 2", error=InputError)
-        workbook, rows = _workbook(511)
+        workbook, rows = _workbook(511 * MIB)
         yield rig.succeeds("a workbook of 511 MiB unpacked", partial(ask, workbook), rows)
+        workbook, rows = _workbook(511 * MIB, 490 * _LONG_TEXTS_A_MIB, _LONG_TEXT)
+        yield rig.succeeds("a workbook that repeats one text to 490 MiB", partial(ask, workbook), rows)
+        over = partial(ask, _workbook(511 * MIB, 505 * _LONG_TEXTS_A_MIB, _LONG_TEXT)[0])
+        yield rig.refuses("the same to 505 MiB, beside its cells", over, "536,870,912", "TSV")
 
-        last = write_sparse(path, 511 * MIB, length=530) - 1
-        sites = _HEADER + b"p%d,530,Acetyl,\n" % last
-        yield rig.succeeds(f"a table with {last + 1:,} proteins in 511 MiB", partial(ask, sites, path), 1)
+        count = write_sparse(path, 511 * MIB, length=530)
+        # The last is in no protein's name, so every other kind of name is looked through too.
+        sites = _HEADER + b"".join(b"p%d,530,Acetyl,\n" % number for number in range(count + 1))
+        check = f"a table of {count:,} proteins, with their 511 MiB"
+        yield rig.succeeds(check, partial(ask, sites, path), count + 1)
         write_sparse(path, 64 * MIB, length=20)
         over = partial(ask, sites, path)
         yield rig.refuses("the same with over a million", over, "1,000,000", within=SECONDS_TO_READ)

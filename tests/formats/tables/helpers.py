@@ -5,10 +5,13 @@ import io
 from pathlib import Path
 from typing import NamedTuple
 
+import openpyxl
 import polars as pl
 
 from lysite.formats.results import Report, Results
 from lysite.formats.sources import as_source
+from lysite.formats.tables.opening import open_site_table
+from lysite.formats.text import open_input
 from lysite.formats.writers import FORMATS
 from lysite.pipeline.options import Options
 from lysite.pipeline.predict import plan_prediction
@@ -45,3 +48,20 @@ def score(table, model, proteins=PROTEINS, planner=plan_prediction, **options):
 
 def parse(text, separator="\t"):
     return list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))
+
+
+def read(content, max_bytes=None, report=None):
+    """A table's cells, and the line of each row."""
+    with open_input(content.encode() if isinstance(content, str) else content, max_bytes=max_bytes) as file:
+        pages = list(open_site_table(file, report or Report()).pages)
+    return pl.concat([each.cells for each in pages]), [line for each in pages for line in each.lines]
+
+
+def as_xlsx(*sheets):
+    book = openpyxl.Workbook()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()

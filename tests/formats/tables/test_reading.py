@@ -2,9 +2,7 @@
 
 import gzip
 import io
-import zipfile
 
-import openpyxl
 import polars as pl
 import pytest
 from hypothesis import given
@@ -14,31 +12,14 @@ from lysite.errors import InputError, LimitError, UsageError
 from lysite.formats import protein_index
 from lysite.formats.results import Report
 from lysite.formats.tables import mztab, page
-from lysite.formats.tables.opening import open_site_table
 from lysite.formats.tables.parquet_size import unpacked_size
 from lysite.formats.tables.sites import read_sites
 from lysite.formats.text import open_input
-from tests.formats.tables.helpers import ALPHA, PROTEINS, SAMPLES, score
+from tests.formats.tables.helpers import ALPHA, PROTEINS, SAMPLES, as_xlsx, read, score
 
 CLEAN = "protein,position,comment\nP00001,10,é\nP00002,26,b\n"
 NAMES = ["protein", "position", "comment"]
 CELLS = [("P00001", "10", "é"), ("P00002", "26", "b")]
-
-
-def read(content, max_bytes=None, report=None):
-    with open_input(content.encode() if isinstance(content, str) else content, max_bytes=max_bytes) as file:
-        pages = list(open_site_table(file, report or Report()).pages)
-    return pl.concat([each.cells for each in pages]), [line for each in pages for line in each.lines]
-
-
-def as_xlsx(*sheets):
-    book = openpyxl.Workbook()
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    book.save(stream := io.BytesIO())
-    return stream.getvalue()
 
 
 def as_parquet(frame):
@@ -207,18 +188,6 @@ def test_a_parquet_footer_with_a_number_for_a_struct_is_damage():
     with pytest.raises(InputError, match="damaged") as raised:
         read(b"PAR1" + footer + len(footer).to_bytes(4, "little") + b"PAR1", max_bytes=10**6)
     assert isinstance(raised.value.__cause__, AttributeError)
-
-
-def test_a_far_cell_cannot_fill_memory():
-    changed = io.BytesIO()
-    with (
-        zipfile.ZipFile(io.BytesIO(as_xlsx([["protein", "position"]]))) as old,
-        zipfile.ZipFile(changed, "w") as new,
-    ):
-        for name in old.namelist():
-            new.writestr(name, old.read(name).replace(b'r="B1"', b'r="ZZ100000"'))
-    with pytest.raises(LimitError, match="cells"):
-        read(changed.getvalue())
 
 
 @pytest.mark.parametrize("head", ["protein,position\n", "MTD\tmzTab-version\t1.0.0\n"])

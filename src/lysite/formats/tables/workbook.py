@@ -1,21 +1,25 @@
 """Tables in xlsx. The first sheet with a known header is read, and any others that continue it."""
 
 import datetime
-import io
-import re
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import polars as pl
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
 from lysite.errors import InputError, LimitError
 from lysite.formats.results import Report
 from lysite.formats.tables.page import (
     ROWS_INSPECTED,
+    Header,
     Layout,
     Page,
     Start,
@@ -23,18 +27,20 @@ from lysite.formats.tables.page import (
     as_cells,
     find_header,
 )
+from lysite.formats.tables.workbook_size import WorkbookSize
 from lysite.formats.text import Input, check_size
 
 _MOST_CELLS = 50_000_000
 _LARGEST_UNPACKED = 1 << 32
-_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)(\d{1,12})""")
-_ERROR_TYPE = b' t="e"'
+_MOST_HELD_ON_A_SERVER = 512 << 20  # loading takes a little over twice this
+_BYTES_A_CELL = 32  # in calamine, filled or not
+_BLOCK_BYTES = 1 << 20
+_PAGE_CHARACTERS = 1 << 24
 
 
 def open_workbook(file: Input, layouts: Sequence[Layout], report: Report) -> Table | None:
-    try:
-        book = CalamineWorkbook.from_filelike(_checked(file))
-        chosen: list[tuple[CalamineSheet, Start]] = []
+    chosen: list[tuple[CalamineSheet, Start]] = []
+    with _opened(file) as book:
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if not (start := find_header(list(islice(_rows(sheet), ROWS_INSPECTED)), layouts)):
@@ -43,8 +49,6 @@ def open_workbook(file: Input, layouts: Sequence[Layout], report: Report) -> Tab
                 chosen.append((sheet, start))
             else:
                 report.note(f"Only the sheet {chosen[0][0].name!r} was read; {name!r} has a table too.")
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise InputError(f"Cannot read {file.name} as an xlsx workbook: {error}.") from error
     return Table(chosen[0][1].layout, _pages(chosen, file.name)) if chosen else None
 
 
@@ -54,41 +58,59 @@ def _continues(chosen: list[tuple[CalamineSheet, Start]], name: str, start: Star
     return name == f"{sheet.name} {len(chosen) + 1}" and start.header.names == first.header.names
 
 
-def _checked(file: Input) -> io.BytesIO:
-    """The workbook within its limits, with errors such as #N/A as text, which calamine would drop."""
-    checked = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(file.binary().read())) as archive, zipfile.ZipFile(checked, "w") as copy:
-        unpacked = sum(entry.file_size for entry in archive.infolist())
-        check_size(unpacked, file.max_bytes or _LARGEST_UNPACKED)
-        if "xl/workbook.xml" not in archive.namelist() or any(e.flag_bits & 1 for e in archive.infolist()):
-            raise InputError(f"{file.name} is a ZIP archive, but no xlsx workbook. Unpack it first.")
-        cells = 0
-        for name in dict.fromkeys(archive.namelist()):
-            content = archive.read(name)
-            cells += _cells_spanned(content)
-            copy.writestr(name, content.replace(_ERROR_TYPE, b' t="str"') if "sheets/" in name else content)
-    # Calamine holds every cell up to the furthest, filled or not. As text, each would take a byte.
-    check_size(cells, file.max_bytes)
-    if cells > _MOST_CELLS:
+@contextmanager
+def _opened(file: Input) -> Iterator[CalamineWorkbook]:
+    try:
+        with TemporaryDirectory(prefix="lysite-") as folder:
+            path = Path(folder, "table.xlsx")
+            _unpack_within_limits(file, path)
+            with CalamineWorkbook.from_path(path) as book:
+                yield book
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise InputError(f"Cannot read {file.name} as an xlsx workbook: {error}.") from error
+
+
+def _unpack_within_limits(file: Input, path: Path) -> None:
+    """Calamine is given a copy, so that it reads no byte that was not measured."""
+    with TemporaryFile() as packed:  # its index comes last, and the input may be a pipe
+        shutil.copyfileobj(file.binary(), packed)
+        with zipfile.ZipFile(packed) as archive, zipfile.ZipFile(path, "w") as copy:
+            entries = {entry.filename: entry for entry in archive.infolist()}
+            check_size(
+                sum(entry.file_size for entry in entries.values()), file.max_bytes or _LARGEST_UNPACKED
+            )
+            if "xl/workbook.xml" not in entries or any(entry.flag_bits & 1 for entry in entries.values()):
+                raise InputError(f"{file.name} is a ZIP archive, but no xlsx workbook. Unpack it first.")
+            if any(entry.header_offset < 0 for entry in entries.values()):
+                raise zipfile.BadZipFile("its start is missing")
+            size = WorkbookSize()
+            for name in sorted(entries, key=_holds_strings, reverse=True):
+                count = size.count_strings if _holds_strings(name) else size.count_cells
+                with archive.open(name) as part, copy.open(name, "w", force_zip64=True) as target:
+                    for block in count(iter(partial(part.read, _BLOCK_BYTES), b"")):
+                        _check(size, file)
+                        target.write(block)
+
+
+def _holds_strings(name: str) -> bool:
+    return name.lower().endswith("sharedstrings.xml")
+
+
+def _check(size: WorkbookSize, file: Input) -> None:
+    check_size(size.cells + size.shared_text, file.max_bytes)  # as text, a cell would take at least a byte
+    if size.cells > _MOST_CELLS:
         raise LimitError(f"{file.name} spans over {_MOST_CELLS:,} cells. Save the table as TSV or CSV.")
-    checked.seek(0)
-    return checked
-
-
-def _cells_spanned(xml: bytes) -> int:
-    columns, last_row = {b""}, 0
-    for start in range(0, len(xml), 1 << 20):
-        if found := _CELL.findall(xml, start, start + (1 << 20) + 64):
-            letters, rows = zip(*found, strict=True)
-            columns.update(letters)
-            last_row = max(last_row, *map(int, set(rows)))
-    last = max(columns, key=lambda letters: (len(letters), letters.upper())).upper()[:4]
-    return last_row * sum((letter - 64) * 26**power for power, letter in enumerate(reversed(last)))
+    held = (size.cells + size.strings) * _BYTES_A_CELL + size.shared_text
+    if held > _MOST_HELD_ON_A_SERVER and file.max_bytes is not None:
+        raise LimitError(
+            f"{file.name} is too large a workbook for a server: its cells, at {_BYTES_A_CELL} bytes each, "
+            f"and their text are over {_MOST_HELD_ON_A_SERVER:,} bytes. Save the table as TSV or CSV."
+        )
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
     """From the sheet's first row, and the first column in use."""
-    for row in sheet.iter_rows() if sheet.start is not None else ():
+    for row in sheet.iter_rows(preserve_errors=True) if sheet.start is not None else ():
         yield [cell if type(cell) is str else _as_text(cell) for cell in row]
 
 
@@ -97,16 +119,27 @@ def _as_text(cell: Any) -> str:
         return repr(cell).removesuffix(".0")
     if isinstance(cell, bool):
         return str(cell).upper()
+    if isinstance(cell, CellError):
+        return cell.value
     return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
 
 
 def _pages(sheets: list[tuple[CalamineSheet, Start]], file_name: str) -> Iterator[Page]:
     for sheet, start in sheets:
         numbered = islice(enumerate(_rows(sheet), 1), start.first_row, None)
-        filled = ((line, row) for line, row in numbered if "".join(row).strip())
-        page = list(islice(filled, start.header.page_rows))
-        while True:
-            lines = pl.Series([line for line, _ in page], dtype=pl.Int64)
-            yield Page(start.header, as_cells([row for _, row in page], start.header), lines, file_name)
-            if not (page := list(islice(filled, start.header.page_rows))):
+        page = _next_page(numbered, start.header, file_name)
+        yield page
+        while len((page := _next_page(numbered, start.header, file_name)).lines):
+            yield page
+
+
+def _next_page(numbered: Iterator[tuple[int, list[str]]], header: Header, file_name: str) -> Page:
+    lines, rows, characters, most_rows = [], [], 0, header.page_rows
+    for line, row in numbered:
+        if text := "".join(row).strip():
+            lines.append(line)
+            rows.append(row)
+            characters += len(text)
+            if len(rows) == most_rows or characters > _PAGE_CHARACTERS:
                 break
+    return Page(header, as_cells(rows, header), pl.Series(lines, dtype=pl.Int64), file_name)
