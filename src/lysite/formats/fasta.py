@@ -18,13 +18,11 @@ _RECORDS_INSPECTED = 20
 _LONGEST_PIECE = 1 << 16  # of a line, so that one endless line cannot fill memory
 _TYPED_PER_RESIDUE = 20  # room for numbering, spaces and alignment gaps
 _INVISIBLE = "\ufeff\u200b\u00a0"  # left by joining files and by pasting from web pages
-_DROP_LAYOUT = str.maketrans(
-    string.ascii_lowercase, string.ascii_uppercase, string.whitespace + string.digits + _INVISIBLE
-)
+_DROP_LAYOUT = str.maketrans(string.ascii_lowercase, string.ascii_uppercase, string.digits + _INVISIBLE)
 _CAPITALS = string.ascii_uppercase.encode()
 _INDENT = " \t" + _INVISIBLE
-# A header, a comment or a blank line. Looking ahead first passes over the lines of sequence quickly.
-_NO_SEQUENCE = re.compile(rf"\n(?![A-Z])([{_INDENT}]*+[>#;].*|[^\S\n]*+$)", re.MULTILINE)
+_HEADER = re.compile(rf"\n[{_INDENT}]*+>(.*)")
+_COMMENT = re.compile(rf"\n[{_INDENT}]*+[#;].*")
 _NOT_A_RESIDUE = re.compile(r"[^A-Z*]")
 _NUCLEOTIDES = re.compile(r"[ACGTUNRYKMSWBDHV\-.]{8,}")
 
@@ -41,27 +39,23 @@ class _Typed(NamedTuple):
 
     header: str | None
     line: int
-    # Runs of lines, each with the number of the line where it starts. None if there was too much to keep.
-    stretches: list[tuple[int, str]] | None
+    body: str | None  # from that line on, less the header and comments. None if there was too much to keep.
 
     @property
     def name(self) -> str:
-        words = (self.header or "").split(maxsplit=1)
+        words = (self.header or "").split(None, 1)
         return words[0] if words else "sequence" if self.header is None else f"line_{self.line}"
 
-    def unwrapped(self) -> str:
-        return "".join([text for _, text in self.stretches or ()]).replace("\n", "")
-
     def letters(self) -> str:
-        return self.unwrapped().translate(_DROP_LAYOUT)
+        return "".join((self.body or "").split()).translate(_DROP_LAYOUT)
 
     def with_sequence(self, sequence: str) -> Record:
         name = self.name
         return Record(name, self.header or name, sequence, self.line)
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        for first, text in self.stretches or ():
-            yield from ((number, line) for number, line in enumerate(text.split("\n"), first) if line)
+        numbered = enumerate((self.body or "").split("\n"), self.line)
+        return ((number, line) for number, line in numbered if line.strip())
 
 
 def read_fasta(
@@ -73,7 +67,7 @@ def read_fasta(
     if not first:
         raise InputError(f"There are no sequences in {file.name}: it is empty.")
     if len(first) == 1 and first[0].header is None and windows is not False:
-        one_a_line = [_Typed("", number, [(number, text)]) for number, text in first[0].lines()]
+        one_a_line = [_Typed("", number, text) for number, text in first[0].lines()]
         if one_a_line and (windows or _look_like_windows(one_a_line[:_RECORDS_INSPECTED])):
             first = one_a_line
     if windows is None and _look_like_windows(first):
@@ -88,7 +82,7 @@ def read_fasta(
     for record in chain(first, records):
         if record.header is None and len(first) > 1:
             yield Problem("text before the first header", record.line, "it has no '>' line to name it")
-        elif record.stretches is None:
+        elif record.body is None:
             yield Problem(record.name, record.line, f"it is over the limit of {max_residues:,} residues")
         else:
             yield _as_window(record) if windows else _as_protein(record, max_residues)
@@ -108,45 +102,44 @@ def usable_records(records: Iterable[Record | Problem], report: Report) -> Itera
 
 
 def _pieces(text: TextIO) -> Iterator[str]:
-    """Whole lines, each after its line break. Only the rest of a very long line starts without one."""
+    """Lines, each after its line break, with comments blanked. Only a very long sequence is cut mid-line."""
     opening = "\n"
     while piece := text.read(_LONGEST_PIECE):
-        piece += text.readline(_LONGEST_PIECE)
-        yield opening + piece.removesuffix("\n")
+        piece = opening + piece + text.readline(_LONGEST_PIECE)
         opening = "\n" if piece.endswith("\n") else ""
+        last_line = piece[piece.rfind("\n") :]
+        if _HEADER.match(last_line) or _COMMENT.match(last_line):  # the rest of it is of no use
+            while not opening and (rest := text.readline(_LONGEST_PIECE)):
+                opening = "\n" if rest.endswith("\n") else ""
+        piece = piece.removesuffix("\n")
+        yield _COMMENT.sub("\n", piece) if "#" in piece or ";" in piece else piece
 
 
 def _split_records(text: TextIO, most_typed: int) -> Iterator[_Typed]:
     header: str | None = None
-    stretches: list[tuple[int, str]] = []
-    start = number = size = 0
-    skipping = False  # the rest of a header or comment
+    body: str | None = ""
+    start = number = 0
     for piece in _pieces(text):
-        parts = _NO_SEQUENCE.split(piece)
-        for stretch, other in zip_longest(parts[::2], parts[1::2]):
-            if skipping and not stretch.startswith("\n"):
-                stretch = "".join(stretch.partition("\n")[1:])
-            if stretch and not stretch.isspace():
-                skipping = False
-                start = start or number + stretch.startswith("\n")
-                size += len(stretch)
-                if size <= most_typed:
-                    stretches.append((number, stretch))
-                number += stretch.count("\n")
-            if other is not None:
-                number += 1
-                other = other[:_LONGEST_PIECE].lstrip(_INDENT)
-                skipping = other.startswith((">", "#", ";"))
-                if other.startswith(">"):
-                    if start:
-                        yield _Typed(header, start, stretches if size <= most_typed else None)
-                    header, stretches, start, size = other[1:].strip(), [], number, 0
+        parts = _HEADER.split(piece)
+        for stretch, next_header in zip_longest(parts[::2], parts[1::2]):
+            number += stretch.count("\n")
+            if not start and (stretch := stretch.lstrip()):  # text before any header
+                start = number - stretch.count("\n")
+            if body is None or len(body) + len(stretch) > most_typed:
+                body = None
+            else:
+                body += stretch
+            if next_header is not None:
+                if start:
+                    yield _Typed(header, start, body)
+                start = number = number + 1
+                header, body = next_header[:_LONGEST_PIECE].strip(), ""
     if start:
-        yield _Typed(header, start, stretches if size <= most_typed else None)
+        yield _Typed(header, start, body)
 
 
 def _as_protein(record: _Typed, max_residues: int) -> Record | Problem:
-    sequence = record.unwrapped()
+    sequence = (record.body or "").replace("\n", "")
     if not sequence or sequence.encode().translate(None, _CAPITALS):  # most need no tidying
         sequence = record.letters().replace("-", "").replace(".", "").rstrip("*")
         if problem := _bad_letters(record, sequence):

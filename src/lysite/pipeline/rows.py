@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from lysite.arrays import Bytes, Flags, Indices
+from lysite.arrays import Bytes, Flags, Indices, kernel
 from lysite.models.info import ModelInfo
 from lysite.pipeline.options import Options
 from lysite.pipeline.stages import BATCH_SITES, Aggregator, Scores
@@ -114,5 +114,16 @@ def _batches(protein: Indices, lengths: Indices) -> list[Indices]:
 
 def _strings(letters: Bytes, start: Indices, stop: Indices) -> pl.Series:
     """Ranges of `letters`. To slice them, polars would plan a query, which costs as much as a protein."""
-    text = letters.tobytes().decode("ascii")
-    return pl.Series([text[a:b] for a, b in zip(start.tolist(), stop.tolist(), strict=True)], dtype=pl.String)
+    lines = np.full((stop - start + 1).sum(), ord("\n"), np.uint8)
+    _write_lines(letters, start, stop, lines)
+    return pl.Series(str(lines.data, "ascii").split("\n")[:-1], dtype=pl.String)
+
+
+@kernel
+def _write_lines(letters: Bytes, start: Indices, stop: Indices, lines: Bytes) -> None:
+    at = 0
+    for line in range(len(start)):
+        for letter in letters[start[line] : stop[line]]:
+            lines[at] = letter
+            at += 1
+        at += 1

@@ -19,15 +19,13 @@ _DOMAIN_REACH = 30
 _LEADER_LENGTH = 25
 _MEMBRANE_SPAN = 19
 
-_WHOLE = Measures(
-    {
-        **{letter: Measure(any_of(letter), 0, 0.25, per=LENGTH) for letter in AMINO_ACIDS},
-        "charge": Measure(chemistry.CHARGE, -0.15, 0.25, per=LENGTH),
-        "hydropathy": Measure(HYDROPATHY, -2, 1, per=LENGTH),
-        "disorder": Measure(chemistry.DISORDER, -0.1, 0.4, per=LENGTH),
-        "K_of_KR": Measure(any_of("K"), 0, 1, per=any_of("KR")),
-    }
-)
+_COMPOSITION = {
+    **{letter: Measure(any_of(letter), 0, 0.25, per=LENGTH) for letter in AMINO_ACIDS},
+    "charge": Measure(chemistry.CHARGE, -0.15, 0.25, per=LENGTH),
+    "hydropathy": Measure(HYDROPATHY, -2, 1, per=LENGTH),
+    "disorder": Measure(chemistry.DISORDER, -0.1, 0.4, per=LENGTH),
+    "K_of_KR": Measure(any_of("K"), 0, 1, per=any_of("KR")),
+}
 # Signal peptides are hydrophobic; mitochondrial ones are rich in R, A, L and S, and lack acids.
 _LEADER = Measures(
     {
@@ -36,24 +34,23 @@ _LEADER = Measures(
     }
 )
 # Abundant proteins favour small, cheap residues. Trees cannot easily add up the single shares themselves.
-_ECONOMY = Measures(
-    {
-        "mean_mass": Measure(MASS, 95, 125, per=LENGTH),
-        **{group: Measure(any_of(group), 0, 0.5, per=LENGTH) for group in ("AGV", "CFHWY", "PQS", "DE")},
-    }
-)
+_ECONOMY = {
+    "mean_mass": Measure(MASS, 95, 125, per=LENGTH),
+    **{group: Measure(any_of(group), 0, 0.5, per=LENGTH) for group in ("AGV", "CFHWY", "PQS", "DE")},
+}
+_WHOLE = Measures(_COMPOSITION | _ECONOMY)
 _PEPTIDE = Measures({"mass": Measure(MASS), "retention": Measure(RETENTION)})
 
 
 @encoding(
     "Protein",
     columns=[
-        *_WHOLE.names,
+        *_COMPOSITION,
         *_LEADER.labels("leader"),
         "second_residue_mass",
         "membrane_span",
         "log_length",
-        *_ECONOMY.names,
+        *_ECONOMY,
     ],
     needs="protein",
 )
@@ -63,13 +60,14 @@ def protein(sites: SiteBatch) -> Features:
     start, stop = sites.proteins.offsets[:-1], sites.proteins.offsets[1:]
     second = np.full(len(lengths), PAD)
     second[lengths > 1] = codes[start[lengths > 1] + 1]  # a small one lets the first methionine be removed
+    composition, economy = np.hsplit(_WHOLE(codes, start, stop), [len(_COMPOSITION)])
     by_protein = side_by_side(
-        _WHOLE(codes, start, stop),
+        composition,
         _LEADER(codes, start, np.minimum(start + _LEADER_LENGTH, stop)),
         to_bytes(MASS[second]),
         to_bytes(_most_hydrophobic_span(sites.proteins), 0, 65),
         to_bytes(np.log1p(lengths), 3.5, 9),
-        _ECONOMY(codes, start, stop),
+        economy,
     )
     return by_protein.T.take(sites.protein, axis=1).T
 
@@ -105,11 +103,11 @@ def rivals(sites: SiteBatch) -> Features:
     mass, retention = _PEPTIDE.exact(sites.proteins.codes, start, stop).T
     ease = _ease_of_detection(mass, retention)
 
-    def in_protein(values: Floats | Flags) -> Floats:
+    def in_protein(values: Floats | Flags | None = None) -> Floats:
         sums = np.bincount(lysines.protein, values, len(sites.proteins))
         return np.asarray(sums[sites.protein], np.float64)
 
-    count, total_ease = in_protein(np.ones(len(lysines))), in_protein(ease)
+    count, total_ease = in_protein(), in_protein(ease)
     detectable = in_protein((stop - start >= SHORTEST_DETECTABLE) & (stop - start <= LONGEST_DETECTABLE))
     own_ease = ease[np.searchsorted(lysines.index, sites.index)]
     return side_by_side(
@@ -122,11 +120,21 @@ def rivals(sites: SiteBatch) -> Features:
     )
 
 
+@kernel
 def _ease_of_detection(mass: Floats, retention: Floats) -> Floats:
     """Near 1 for a peptide in the middle of the usual ranges of mass and retention, and never quite 0."""
-    in_range = np.interp(mass, (700, 1100, 2000, 3500), (0, 1, 1, 0))
-    in_gradient = np.interp(retention, (0, 16, 40, 80), (0, 1, 1, 0))
-    return 0.02 + 0.98 * in_range * in_gradient
+    ease = np.empty(len(mass))
+    for peptide in range(len(ease)):
+        in_range = _plateau(mass[peptide], 700, 1100, 2000, 3500)
+        in_gradient = _plateau(retention[peptide], 0, 16, 40, 80)
+        ease[peptide] = 0.02 + 0.98 * in_range * in_gradient
+    return ease
+
+
+@kernel
+def _plateau(value: float, foot: int, top: int, edge: int, end: int) -> float:
+    """Rises from 0 at `foot` to 1 at `top`, and falls from `edge` to 0 at `end`."""
+    return max(0.0, min((value - foot) / (top - foot), 1.0, (end - value) / (end - edge)))
 
 
 def _most_hydrophobic_span(proteins: Proteins) -> Floats:
