@@ -16,6 +16,7 @@ from lysite.formats.text import Input
 _Entries = dict[str, int | None]  # None where a name fits different sequences
 
 _MOST_ON_A_SERVER = 1_000_000
+_MOST_BYTES_REMEMBERED = 32 << 20  # of answers, which hold copies of the sequences
 _COLUMNS = {
     "entry": pl.UInt32,
     **dict.fromkeys(("protein", "header", "accession", "gene", "species", "sequence", "problem"), pl.String),
@@ -52,6 +53,8 @@ class ProteinIndex:
         """A row for each name: the protein's `entry` number and what is known of it, or else a `problem`."""
         if names.is_empty():
             return self._found.clear()
+        if self._found.estimated_size() > _MOST_BYTES_REMEMBERED:
+            self._asked, self._found = self._asked.clear(), self._found.clear()
         names = names.fill_null("")
         new = names.filter(~names.is_in(self._asked.implode())).unique()
         if len(new):
