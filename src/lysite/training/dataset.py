@@ -36,6 +36,11 @@ class Dataset:
         """A number for each site's protein. It goes by name, since a bare window is a sequence of its own."""
         return np.unique(self.names, return_inverse=True)[1][self.sites.protein]
 
+    @property
+    def modified(self) -> Flags:
+        """For a dataset with one task."""
+        return self.labels[:, 0] == 1
+
     def rows(self, task: int) -> Indices:
         return np.flatnonzero(self.labels[:, task] != ABSENT)
 

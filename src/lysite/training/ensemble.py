@@ -9,12 +9,12 @@ import numpy as np
 from lysite.arrays import Floats
 from lysite.training.combining import Combiner, fit_combiners
 from lysite.training.dataset import ABSENT, Dataset
+from lysite.training.encoded_table import EncodedTable
 from lysite.training.held_out import HeldOut, hold_out
 from lysite.training.members import FittedMembers, fit_members
 from lysite.training.recipes.types import Recipe
 from lysite.training.run import Run
 from lysite.training.splits import FINAL, balanced_sample
-from lysite.training.table import EncodedTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Ensemble:
 def training_sample(dataset: Dataset, recipe: Recipe, seed: int) -> Dataset:
     if not recipe.balanced:
         return dataset
-    return replace(dataset, trainable=balanced_sample(dataset.labels[:, 0] == 1, dataset.trainable, seed))
+    return replace(dataset, trainable=balanced_sample(dataset.modified, dataset.trainable, seed))
 
 
 def fit_ensemble(dataset: Dataset, recipe: Recipe, run: Run, windows_only: bool) -> Ensemble:

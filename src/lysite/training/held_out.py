@@ -30,7 +30,7 @@ class HeldOut:
 
     @property
     def modified(self) -> Flags:
-        return self.dataset.labels[:, 0] == 1
+        return self.dataset.modified
 
     def metrics(self) -> dict[str, float | None]:
         """On the rows that calibration uses."""
@@ -48,8 +48,7 @@ class HeldOut:
 
 def natural_rows(dataset: Dataset) -> Flags:
     """Of one task: every lysine of the whole proteins that have a site, or none if those are too few."""
-    modified = dataset.labels[:, 0] == 1
-    rows = dataset.whole & np.isin(dataset.protein, dataset.protein[modified])
+    rows = dataset.whole & np.isin(dataset.protein, dataset.protein[dataset.modified])
     return rows if folds_with_both_classes(dataset.take(rows), 0) > 1 else np.zeros(len(dataset), bool)
 
 
@@ -68,7 +67,7 @@ def hold_out(
 ) -> HeldOut:
     """From one task's out-of-fold member scores, and the combiner that left out each fold."""
     raw, probability, fpr = np.empty(len(dataset), np.float32), np.empty(len(dataset)), np.empty(len(dataset))
-    modified, usable = dataset.labels[:, 0] == 1, calibration_rows(dataset)
+    modified, usable = dataset.modified, calibration_rows(dataset)
     for fold in np.unique(dataset.fold).tolist():
         held, combined = dataset.fold == fold, combiners[fold](scores)
         calibration = fit_calibration(combined[usable & ~held], modified[usable & ~held])

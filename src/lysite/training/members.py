@@ -10,10 +10,10 @@ from lysite.features.feature_set import FeatureSet
 from lysite.models.classifiers import load_classifier
 from lysite.pipeline.stages import BATCH_SITES
 from lysite.sequences.sites import SiteBatch
+from lysite.training.encoded_table import EncodedTable
 from lysite.training.recipes.types import Member, Recipe
 from lysite.training.search import Candidate, Choice, select_features, tune
 from lysite.training.splits import FINAL
-from lysite.training.table import EncodedTable
 
 
 @dataclass(frozen=True, eq=False)

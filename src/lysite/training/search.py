@@ -50,7 +50,6 @@ class Trial(NamedTuple):
 class Choice(NamedTuple):
     candidate: Candidate
     selection: Sequence[Trial] = ()
-    tuning: Sequence[Trial] = ()
 
 
 def merit(criterion: Criterion, modified: Flags, scores: Floats) -> float:
@@ -157,6 +156,6 @@ def tune(table: Table, choices: Mapping[int, Choice], search: Search, step: str)
     if all(len(group) == 1 for group in points.values()):
         return {round_: choice._replace(candidate=points[round_][0]) for round_, choice in choices.items()}
     return {
-        round_: choices[round_]._replace(candidate=best_point(trials, search)[0], tuning=trials)
+        round_: choices[round_]._replace(candidate=best_point(trials, search)[0])
         for round_, trials in compare(table, points, search, step).items()
     }

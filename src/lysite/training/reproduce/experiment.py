@@ -18,11 +18,12 @@ from lysite.training.engine import describe_training, fit_ensembles
 from lysite.training.labelling import LabelledWindow, label_windows, locate_windows
 from lysite.training.profiles import with_profiles
 from lysite.training.recipes.types import Recipe
-from lysite.training.reproduce.analyses import ANALYSES, Study
+from lysite.training.reproduce.analyses import ANALYSES
 from lysite.training.reproduce.context import Context
 from lysite.training.reproduce.papers import Paper
 from lysite.training.reproduce.published import Files
 from lysite.training.reproduce.results import Results
+from lysite.training.reproduce.study import Study
 from lysite.training.run import Run
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,7 @@ def run_experiment(
             context.folds,
             run.seed,
             context.known_sites,
+            run.threads,
         )
         if problems:
             log.warning("%d of them are used without their protein, such as %s.", len(problems), problems[0])

@@ -24,13 +24,8 @@ Panel = Callable[[Axes, pl.DataFrame], None]
 
 SIGNIFICANCE = 0.05
 _OURS, _THEIRS = "#0072b2", "#d55e00"
-_PALETTE = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#cc79a7",
-    "#56b4e9",
-)  # colour-blind readers can tell these apart
+# Colour-blind readers can tell these apart.
+_PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9")
 _RESIDUE_COLOURS = {"KRH": "#0072b2", "DE": "#d55e00", "STNQCGY": "#009e73", "AVLIPWFM": "#444444"}
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -124,13 +119,13 @@ def make_up(axes: Axes, rows: pl.DataFrame) -> None:
     axes.set_xlabel("features")
 
 
-def estimates(axes: Axes, rows: pl.DataFrame, by: str) -> None:
+def estimates(axes: Axes, rows: pl.DataFrame) -> None:
     places = np.arange(len(rows))
     axes.hlines(places, rows["low"], rows["high"], color=_OURS)
     axes.plot(rows["value"], places, "o", color=_OURS, markersize=5, label="lysite, with its 95% interval")
     if rows["published"].is_not_null().any():
         axes.plot(rows["published"], places, "D", color=_THEIRS, markersize=5, label="published")
-    _list_down(axes, rows[by].to_list())
+    _list_down(axes, rows["model"].to_list())
     axes.set_xlabel(rows["metric"][0].upper())
 
 

@@ -62,13 +62,12 @@ def _mean(paper: Paper, models: pl.DataFrame) -> dict[str, str] | None:
 def _images(paper: Paper, tables: dict[str, pl.DataFrame]) -> dict[str, str]:
     metric = paper.headline
     mcc = tables["models"].filter(metric="mcc")
-    by_model = partial(figures.estimates, by="model")
     images = {
         "logos": figures.draw(figures.logo, tables["logos"], height=2.6, columns=2),
         "encodings": figures.draw(partial(figures.encodings, metric=metric), tables["encodings"], height=3),
         "make_up": figures.draw(figures.make_up, tables["make_up"], height=3),
-        "validation": figures.draw(by_model, mcc.filter(evaluation=VALIDATION), height=2.6),
-        "test": figures.draw(by_model, mcc.filter(evaluation=TEST), height=2.6),
+        "validation": figures.draw(figures.estimates, mcc.filter(evaluation=VALIDATION), height=2.6),
+        "test": figures.draw(figures.estimates, mcc.filter(evaluation=TEST), height=2.6),
         "roc": figures.draw(figures.roc, tables["roc"], height=3.4),
     }
     if "selection" in tables:

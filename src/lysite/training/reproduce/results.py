@@ -42,7 +42,11 @@ class Results:
                 )
                 for name in index.tables
             }
-        except (OSError, msgspec.DecodeError, pl.exceptions.PolarsError) as error:
+        except OSError as error:
+            raise InputError(
+                f"There are no finished results in {folder}: cannot read {error.filename}: {error.strerror}."
+            ) from error
+        except (msgspec.DecodeError, pl.exceptions.PolarsError) as error:
             reason = str(error).partition("\n")[0]
             raise InputError(f"There are no finished results in {folder}: {reason}.") from error
         return cls(index.provenance, index.bundle, tables)
