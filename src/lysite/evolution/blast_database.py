@@ -16,7 +16,7 @@ from lysite.evolution.programs import ProgramError, run_program
 from lysite.storage.database import database_errors, put_row
 from lysite.storage.schema import blast_databases
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _FILE_ENDING = r"(\.\d{2,})?\.p(al|db|hr|in|js|og|os|ot|sq|tf|to)"
 _SIZE = re.compile(r"([\d,]+) sequences; ([\d,]+) total residues")
@@ -71,7 +71,7 @@ class BlastDatabase:
     def _read_checksum(self) -> str:
         """Bundles store this, so it cannot change."""
         if self.residues > _SLOW_TO_READ:
-            logger.info("Reading %s once, for its checksum.", self.path.name)
+            log.info("Reading %s once, for its checksum.", self.path.name)
         # The counts tell apart aliases that select from the same volumes.
         digest = hashlib.sha256(f"{self.sequences} {self.residues}\n".encode())
         for volume in self.volumes:

@@ -1,4 +1,4 @@
-"""Runs NCBI's BLAST+ programs as children that never outlive the work that wants them."""
+"""Runs BLAST+ and MMseqs2 as children that never outlive the work that wants them."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _FOLDERS = re.compile(r"(?<!\w)/[^\s\]]*/")
 
 
 class ProgramError(SetupError):
-    """A BLAST+ program ran, and reported a failure."""
+    """A program ran, and reported a failure."""
 
 
 def find_program(name: str) -> str:

@@ -3,7 +3,7 @@
 import logging
 import time
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _WORTH_A_NOTE_SECONDS = 5
 _SECONDS_BETWEEN_NOTES = 60
@@ -28,7 +28,7 @@ class SearchProgress:
         self._proteins_done = self._residues_done = 0
         self._started = self._last_note = time.monotonic()
         if expected_seconds >= _WORTH_A_NOTE_SECONDS:
-            logger.info(
+            log.info(
                 "PSI-BLAST has %s to search: roughly %s. Finished searches are kept for later runs.",
                 "1 protein" if proteins == 1 else f"{proteins:,} proteins",
                 in_words(expected_seconds),
@@ -41,7 +41,7 @@ class SearchProgress:
         if now - self._last_note >= _SECONDS_BETWEEN_NOTES and 0 < self._residues_done < self._residues:
             self._last_note = now
             left = (now - self._started) * (self._residues / self._residues_done - 1)
-            logger.info(
+            log.info(
                 "Searched %d of %d proteins; about %s left.",
                 self._proteins_done,
                 self._proteins,

@@ -4,9 +4,7 @@ Two proteins are joined where they align at 30% identity over half of either one
 everything that such joins connect.
 """
 
-import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,6 +13,7 @@ import numpy as np
 
 from lysite.arrays import Flags, Indices
 from lysite.errors import SetupError
+from lysite.evolution.programs import run_program
 
 IDENTITY = 0.3
 COVERAGE = 0.5
@@ -55,8 +54,8 @@ def _joins(sequences: list[str], threads: int) -> list[tuple[int, int]]:
         folder = Path(name)
         with (folder / "proteins.fasta").open("w", encoding="ascii") as fasta:
             fasta.writelines(f">{number}\n{sequence}\n" for number, sequence in enumerate(sequences))
-        for command in _search_commands(threads):
-            _run(command, folder)
+        for program, *arguments in _search_commands(threads):
+            run_program(program, arguments, folder)
         joins = []
         with (folder / "hits.tsv").open(encoding="ascii") as hits:
             for query, target, percent, *spans in map(str.split, hits):
@@ -88,18 +87,6 @@ def _search_commands(threads: int) -> list[list[str]]:
         "Finding protein families needs MMseqs2 or BLAST+ on the PATH (Debian: mmseqs2 or ncbi-blast+). "
         "Install one, or name a table of folds with --folds."
     )
-
-
-def _run(command: list[str], folder: Path) -> None:
-    environment = os.environ | {"BLAST_USAGE_REPORT": "false"}
-    result = subprocess.run(
-        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=False
-    )
-    if result.returncode:
-        said = " ".join((result.stderr or result.stdout).decode(errors="replace").split())[-300:]
-        raise SetupError(
-            f"{command[0]} failed with status {result.returncode} while finding protein families: {said}"
-        )
 
 
 def _connect(count: int, joins: Iterable[tuple[int, int]]) -> Indices:
