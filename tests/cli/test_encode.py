@@ -65,6 +65,7 @@ def test_learned_encodings_never_show_a_window_its_own_label():
         (["-e", "AAC", "--window", 20], 2, "odd width"),
         (["-e", "AAC", "--window", 257], 2, "odd width"),
         (["-e", "AAC", "--format", "gff3"], 2, "can be written as"),
+        (["-e", "AAC", "--format", "excel"], 2, "can be written as"),
         (["-e", "LOGO"], 2, "--positives"),
         (["-e", "PSSM"], 1, "--database"),
         (["-e", "PSSM", "--windows", "--window", 21], 2, "whole proteins"),

@@ -24,3 +24,4 @@ def test_import_use_and_export(tmp_path, monkeypatch):
     assert f"ours@{bundle.hash[:12]}" in result.stdout
     assert cli("models", "export", "ours", "-o", tmp_path / "copy.lysite").exit_code == 0
     assert (tmp_path / "copy.lysite").read_bytes() == bundle.data
+    assert cli("models", "export", "ours", "-o", "-").stdout_bytes == bundle.data

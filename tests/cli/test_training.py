@@ -127,6 +127,27 @@ def test_rows_that_do_not_fit_are_named_and_the_rest_are_used(tmp_path, trained)
     assert "within_protein_auc" in result.stdout
 
 
+def test_rows_that_do_not_fit_are_named_even_if_too_few_are_left(tmp_path, training):
+    (first, sequence), *_ = SEEN.items()
+    (tmp_path / "other.fasta").write_text(f">{first}\n{sequence}\n")
+    result = cli("train", *training, "--proteins", tmp_path / "other.fasta", "-o", tmp_path / "none.lysite")
+    assert (result.exit_code, "too little data" in result.stderr) == (1, True)
+    assert "the protein is not in" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("task", "advice"),
+    [
+        (("--species", "yeast", *TASK[2:]), "--species: exemplum_fictum"),
+        ((*TASK[:2], "-m", "ac"), "--recipe"),
+    ],
+)
+def test_a_task_that_the_model_lacks_gets_advice_that_can_work(tmp_path, trained, task, advice):
+    inputs = write_inputs(tmp_path, UNSEEN)[: -len(TASK)]
+    result = cli("evaluate", *inputs, *task, "--model", "mine")
+    assert (result.exit_code, advice in result.stderr) == (2, True)
+
+
 def test_an_interrupted_run_resumes_to_the_same_model(folder, training, trained, tmp_path, monkeypatch):
     fits = []
     fit_model, build_bundle = learners.fit_model, engine.build_bundle

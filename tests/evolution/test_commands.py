@@ -49,6 +49,13 @@ def test_profile_writes_a_file_a_record_and_says_where_they_came_from(written):
     assert "Profiles written: 4; new searches: 3." in result.stderr
 
 
+@pytest.mark.parametrize("command", [("database", "build"), ("profile", "--database", "any")])
+def test_a_table_is_not_taken_for_a_protein(command, tmp_path):
+    (tmp_path / "genes.tsv").write_text("gene\tscore\nMAKE\t1\n")
+    result = cli(*command, tmp_path / "genes.tsv", "-o", tmp_path / "out")
+    assert (result.exit_code, "Expected FASTA" in result.stderr) == (1, True)
+
+
 def test_a_folder_stands_in_for_its_database_whatever_the_names(proteins, database, folder):
     for number, path in enumerate(sorted(folder.glob("*.pssm"))):
         ending = (b"\r\n", b"\r")[number % 2]

@@ -34,6 +34,10 @@ def test_a_protein_is_found_by_its_accession():
     assert label(["sp|P13445|RPOS_ECOLI"], read("protein\tfold\nP13445\t4\n")).fold.tolist() == [4]
 
 
+def test_a_later_version_of_a_protein_shares_its_fold():
+    assert label(["P13445", "P13445#2"], read("protein\tfold\nP13445\t4\n")).fold.tolist() == [4, 4]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

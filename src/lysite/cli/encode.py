@@ -47,9 +47,9 @@ def encode(
     from lysite.pipeline.options import Limits
     from lysite.pipeline.session import Resources
 
-    suffixes = choose_format(format, output).suffixes
-    chosen = next((FORMATS[name] for name in _FORMATS if FORMATS[name].suffixes == suffixes), None)
-    if chosen is None:
+    suffixes = choose_format(None, output).suffixes
+    name = (format or next(name for name in FORMATS if FORMATS[name].suffixes == suffixes)).lower()
+    if name not in _FORMATS:
         raise UsageError(f"Features can be written as {', '.join(_FORMATS)}.")
     refuse_to_overwrite(output, input, positives, negatives)
     options = EncodeOptions(
@@ -57,4 +57,4 @@ def encode(
     )
     resources = Resources(threads, database, profiles, Limits(residues=max_residues))
     with encode_locally(input, options, resources, ConsoleReport()) as results:
-        write_results(results, chosen, output, "Encoding")
+        write_results(results, FORMATS[name], output, "Encoding")

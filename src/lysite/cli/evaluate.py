@@ -39,7 +39,6 @@ def evaluate(
     from lysite.cli.output import ConsoleReport, finish
     from lysite.pipeline.options import Options
     from lysite.pipeline.session import Resources
-    from lysite.training.site_table import read_site_table
 
     if (model is None) == (recipe is None):
         raise UsageError("Give either --model, to judge a trained model, or --recipe, to cross-validate.")
@@ -48,7 +47,7 @@ def evaluate(
     steps.check_outputs(None, report or (), (sites, proteins, folds))
     options, notes = Options(species, tuple(modification or ()), specificity, cutoff), ConsoleReport()
     resources = Resources(threads, database, profiles)
-    table = read_site_table(sites, proteins, options, notes)
+    table = steps.read_table(sites, proteins, options, notes)
 
     if model is not None:
         evaluation = steps.judge_model(model, table.unsplit(), options, resources, seed)

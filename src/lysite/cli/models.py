@@ -1,5 +1,6 @@
 """`lysite models`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -95,7 +96,7 @@ def import_model(
 @app.command()
 def export(
     model: Name,
-    output: Annotated[str, typer.Option("--output", "-o", help="A file, or bentoml:NAME[:VERSION].")],
+    output: Annotated[str, typer.Option("--output", "-o", help="A file, -, or bentoml:NAME[:VERSION].")],
 ) -> None:
     """Write a model out as one bundle file, or into BentoML's model store."""
     from lysite.pipeline.session import local_store
@@ -105,5 +106,7 @@ def export(
         from lysite.models.bento_store import export_bundle
 
         say(f"Saved as {_BENTOML}{export_bundle(bundle, output.removeprefix(_BENTOML))}")
+    elif output == "-":
+        sys.stdout.buffer.write(bundle.data)
     else:
         bundle.save(Path(output))

@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from lysite.cli import options as opt
+from lysite.cli import training_options as shared
 from lysite.cli.console import say
 
 app = typer.Typer(add_completion=False)
@@ -28,14 +29,12 @@ def reproduce(
     sites: Annotated[
         Path | None, Option(help="Table of further known sites in those proteins, for calibration alone.")
     ] = None,
-    folds: Annotated[
-        Path | None, Option(help="Table of protein, family and fold. Default: find them.")
-    ] = None,
+    folds: shared.Folds = None,
     species: Annotated[
         list[str] | None, Option("--species", "-s", help="May be repeated. Default: all of the paper's.")
     ] = None,
-    search: Annotated[str, Option(help="quick, or paper, which takes days.")] = "quick",
-    seed: Annotated[int, Option(min=0, max=2**31 - 100)] = 0,
+    search: shared.Search = "quick",
+    seed: shared.Seed = 0,
     threads: opt.Threads = None,
     database: opt.Database = None,
     profiles: opt.Profiles = None,
@@ -61,8 +60,8 @@ def reproduce(
         context = read_context(
             found, proteins, sites, folds, database, profiles, threads or available_cores()
         )
-        output.mkdir(parents=True, exist_ok=True)
         files = read_copy(found, data) if data else download(found, output / "data")
+        output.mkdir(parents=True, exist_ok=True)
         with cancelled_on_exit(), training_progress() as report:
             run = Run(seed, threads, output / "checkpoints", report)
             run_experiment(found, recipe, chosen, files, context, run, output)

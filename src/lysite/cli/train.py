@@ -42,7 +42,6 @@ def train(
     from lysite.pipeline.options import Options
     from lysite.pipeline.session import Resources, local_store
     from lysite.training import engine
-    from lysite.training.site_table import read_site_table
 
     if output is None and install is None:
         raise UsageError("Say where the model goes: -o BUNDLE, --install NAME, or both.")
@@ -53,7 +52,7 @@ def train(
     steps.check_outputs(output, report or (), (sites, proteins, folds))
     options, notes = Options(species, tuple(modification or ())), ConsoleReport()
     chosen, source = steps.prepare_recipe(recipe, search, Resources(threads, database, profiles))
-    dataset = steps.split_into_folds(read_site_table(sites, proteins, options, notes), folds, seed, threads)
+    dataset = steps.split_into_folds(steps.read_table(sites, proteins, options, notes), folds, seed, threads)
 
     with steps.resumable_run(dataset, chosen, seed, threads, checkpoints) as run:
         bundle, held_out = engine.train(dataset, chosen, run, source)

@@ -1,4 +1,4 @@
-"""Options that `train` and `evaluate` share."""
+"""Options that `train`, `evaluate` and `reproduce` share."""
 
 from pathlib import Path
 from typing import Annotated

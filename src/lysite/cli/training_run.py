@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import platformdirs
 
 from lysite.cli.console import progress, say
-from lysite.cli.output import refuse_to_overwrite, write_bytes
+from lysite.cli.output import refuse_to_overwrite, tidy_on_sigterm, write_bytes
 from lysite.cli.tables import print_json, print_table
 from lysite.cli.training_progress import training_progress
 from lysite.concurrency import Cancellation
@@ -18,6 +18,7 @@ from lysite.errors import OutputError, UsageError
 from lysite.evolution.opening import open_profiles
 from lysite.evolution.source import ProfileSource
 from lysite.features.feature_set import FeatureSet
+from lysite.formats.results import Report
 from lysite.pipeline.aggregator import LocalAggregator
 from lysite.pipeline.options import Options
 from lysite.pipeline.session import Resources, local_store
@@ -26,7 +27,7 @@ from lysite.training.dataset import Dataset
 from lysite.training.evaluation.predictions import from_held_out, from_model
 from lysite.training.evaluation.report import COLUMNS, Evaluation, renderer
 from lysite.training.run import Run, digest
-from lysite.training.site_table import SiteTable
+from lysite.training.site_table import SiteTable, read_site_table
 
 if TYPE_CHECKING:  # `evaluate --model` works without the `train` extra
     from lysite.training.held_out import HeldOut
@@ -63,13 +64,21 @@ def prepare_recipe(name: str, search: str, resources: Resources) -> tuple["Recip
     return recipe, required_source(source)
 
 
+def read_table(sites: Path, proteins: Path | None, options: Options, report: Report) -> SiteTable:
+    """Skipped rows are named at the end, which may be hours away, or never come for want of them."""
+    table = read_site_table(sites, proteins, options, report)
+    if report.skipped:
+        say(f"Rows that cannot be used: {report.skipped:,}. The first is {report.problems[0]}.")
+    return table
+
+
 def split_into_folds(table: SiteTable, folds: Path | None, seed: int, threads: int | None) -> Dataset:
     from lysite.training.engine import FEWEST_SITES
 
     table = table.without_small_tasks(FEWEST_SITES)
     if folds is None and table.proteins:
         say(f"Finding families among {table.rows['protein'].n_unique():,} proteins")
-    with progress("Making folds"):
+    with tidy_on_sigterm(), progress("Making folds"):
         return table.in_folds(folds, seed, threads)
 
 

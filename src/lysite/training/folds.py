@@ -61,6 +61,11 @@ def _key(name: str) -> str:
     return accession(name) or name
 
 
+def _key_in(folds: Folds, name: str) -> str:
+    """A database's later versions of a protein, which are numbered `#2` and so on, go with the first."""
+    return name if name in folds else _key(re.sub(r"#\d+$", "", name))
+
+
 def place_sites(
     sites: SiteBatch,
     names: Sequence[str],
@@ -71,7 +76,7 @@ def place_sites(
     threads: int | None = None,
 ) -> tuple[Indices, Indices]:
     """Each site's family and fold. Bare windows go with their protein's name."""
-    names = [name if name in (folds or ()) else _key(name) for name in names]
+    names = [_key(name) if folds is None else _key_in(folds, name) for name in names]
     sequences = {names[index]: sites.proteins[index] for index in np.unique(sites.protein[whole]).tolist()}
     if folds is None:
         found = (

@@ -40,7 +40,7 @@ class Predictions:
     @classmethod
     def of(cls, dataset: Dataset, windows_only: bool, probability: Floats, called: Flags) -> "Predictions":
         """For a dataset with one task."""
-        sites, modified = dataset.sites, dataset.labels[:, 0] == 1
+        sites, modified = dataset.sites, dataset.modified
         detectable = tryptic_peptides(sites).detectable & dataset.whole & sites.whole_proteins
         (task,) = dataset.tasks
         return cls(
@@ -96,11 +96,18 @@ def _with_known_tasks(model: Model, dataset: Dataset) -> Dataset:
     if lacking := ", ".join(str(task) for task in dataset.tasks if task not in known):
         if not known:
             raise UsageError(
-                f"The model {model.info.name} has no task for {lacking}. To judge that of another species, "
-                f"name it with --species: {', '.join(model.info.species)}."
+                f"The model {model.info.name} has no task for {lacking}. {_way_on(model, dataset)}"
             )
         log.warning("Left out, as the model %s has no such task: %s.", model.info.name, lacking)
     return dataset.of_tasks(known)
+
+
+def _way_on(model: Model, dataset: Dataset) -> str:
+    wanted = {task.modification for task in dataset.tasks}
+    if species := sorted({task.species for task in model.info.tasks if task.modification in wanted}):
+        return f"To judge that of another species, name it with --species: {', '.join(species)}."
+    known = dict.fromkeys(task.modification for task in model.info.tasks)
+    return f"It knows only {', '.join(known)}. To judge a new model of these sites, use --recipe."
 
 
 def _without_training_proteins(model: Model, dataset: Dataset) -> Dataset:
