@@ -57,6 +57,11 @@ def test_xlsx_numbers_are_numbers():
     assert rows[1][0].number_format == "0.0000"
 
 
+def test_xlsx_adds_no_digits_to_single_precision():
+    (rows,) = sheets(as_xlsx(q=pl.Series([0.1, 3.9e-5], dtype=pl.Float32)))
+    assert [row[0].value for row in rows[1:]] == [0.1, 3.9e-5]
+
+
 def test_xlsx_loses_nothing_past_its_limits(tiny, monkeypatch):
     monkeypatch.setattr(xlsx, "SHEET_ROWS", 8)
     first = score(PROTEINS, tiny, None)

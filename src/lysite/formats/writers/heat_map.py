@@ -79,8 +79,9 @@ def _draw_panel(axes: Any, rows: pl.DataFrame) -> None:
     largest = max(float(np.nanmax(np.abs(changes))), 0.001)
     axes.set_facecolor("0.75")  # shows where a residue would replace itself
     image = axes.imshow(changes, "RdBu_r", vmin=-largest, vmax=largest, aspect="auto", interpolation="none")
-    labels = [residues.get(offset, "") + ("" if offset % 5 else f"\n{offset or 0:+}") for offset in offsets]
-    axes.set_xticks(range(len(offsets)), [label.replace("+0", "0") for label in labels], fontsize=8)
+    numbers = {offset: f"\n{offset:+}" if offset else "\n0" for offset in offsets if offset % 5 == 0}
+    labels = [residues.get(offset, "") + numbers.get(offset, "") for offset in offsets]
+    axes.set_xticks(range(len(offsets)), labels, fontsize=8)
     axes.set_yticks(range(len(_SUBSTITUTES)), _SUBSTITUTES, fontsize=8)
     axes.set(xlabel="Residue, and its offset from the site", ylabel="Substitute")
     title = f"{protein[:50]} K{position}: {modification}, probability {probability:.3f}"

@@ -60,6 +60,8 @@ def _cells(column: pl.Series) -> list[Cell]:
     """A table of text has its numbers as text too; those become numbers that show the same digits."""
     if column.dtype == pl.Boolean:
         return column.to_list()
+    if column.dtype == pl.Float32:  # as DIA-NN's Parquet has them; plain widening makes 0.1 0.100000001490116
+        column = column.cast(pl.String).cast(pl.Float64)
     if column.dtype.is_numeric() and not column.dtype.is_decimal():
         fits = (
             column.is_finite() if column.dtype.is_float() else column.cast(pl.Float64).abs() < _LARGEST_EXACT
