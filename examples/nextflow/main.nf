@@ -14,6 +14,7 @@ def lysiteOptions() {
 }
 
 // Status 3 means that the output is whole, but that some records were skipped. The log names them.
+// After a failure Nextflow publishes nothing and shows only standard error, so the log goes there too.
 
 process SCORE_TABLE {
     tag "${table.name}"
@@ -29,7 +30,8 @@ process SCORE_TABLE {
     script:
     """
     lysite predict ${table} --proteins ${proteins} ${lysiteOptions()} --threads ${task.cpus} \\
-        -o ${table}.lysite.tsv 2> ${table}.lysite.log || [ \$? -eq 3 ]
+        -o ${table}.lysite.tsv 2> ${table}.lysite.log \\
+        || { status=\$?; cat ${table}.lysite.log >&2; [ \$status -eq 3 ]; }
     """
 }
 
@@ -45,12 +47,17 @@ process ANNOTATE_PROTEINS {
     script:
     """
     lysite predict ${proteins} ${lysiteOptions()} --threads ${task.cpus} \\
-        -o predicted.peff 2> predicted.log || [ \$? -eq 3 ]
+        -o predicted.peff 2> predicted.log \\
+        || { status=\$?; cat predicted.log >&2; [ \$status -eq 3 ]; }
     """
 }
 
 workflow {
     def proteins = file(params.proteins, checkIfExists: true)
+    def tables = files(params.tables)
+    if (tables.collect { table -> table.name }.toSet().size() < tables.size()) {
+        error('Two tables have the same file name, so one result would replace the other. Rename them.')
+    }
     SCORE_TABLE(channel.fromPath(params.tables, checkIfExists: true), proteins)
     ANNOTATE_PROTEINS(proteins)
 }
