@@ -31,7 +31,7 @@ def test_rows_do_not_depend_on_batches_threads_or_neighbours(model, batch, threa
     expected = lysite.predict(PROTEINS, "ecoli", model=model, threads=1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(records, "BATCH_SITES", batch)
-        patch.setattr(rows, "BATCH_SITES", batch)
+        patch.setattr(rows, "largest_batch", lambda _: batch)
         found = lysite.predict(
             {name: PROTEINS[name] for name in order[:8]}, "ecoli", model=model, threads=threads
         )

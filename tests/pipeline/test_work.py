@@ -1,7 +1,15 @@
 import threading
 
+import pytest
+
 import lysite
+from lysite.formats.fasta import Record
+from lysite.formats.results import Report
 from lysite.pipeline import rows
+from lysite.pipeline.options import Options
+from lysite.pipeline.records import plan_records
+from lysite.pipeline.session import local_store
+from lysite.pipeline.stages import BATCH_SITES, MOST_SITES
 from lysite.pipeline.work import Work, map_batches, map_work
 from tests.support import EXAMPLE_PROTEINS
 
@@ -36,3 +44,11 @@ def test_a_shuffled_table_scores_as_fasta_does_in_batches_of_any_size(monkeypatc
     found = lysite.predict(table, "ecoli", modification="acetylation", proteins=EXAMPLE_PROTEINS, threads=3)
     assert found["probability"].cast(float).equals(expected["probability"])
     assert found["peptide"].equals(expected["peptide"])
+
+
+@pytest.mark.parametrize(("model", "largest"), [("default", MOST_SITES), ("stallion", BATCH_SITES)])
+def test_pieces_start_small_and_grow_only_for_a_light_model(model, largest):
+    many = [Record(f"p{number}", "", "AK" * 64, number) for number in range(2000)]
+    info, options = local_store().get(model).info, Options("ecoli", ("acetylation",))
+    sizes = [work.rows for work in plan_records(many, info, options, Report())]
+    assert (sizes[:4], max(sizes), sum(sizes)) == ([BATCH_SITES] * 4, largest, 2000 * 64)

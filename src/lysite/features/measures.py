@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from lysite.arrays import Bytes, Floats, Indices, kernel
 from lysite.sequences.alphabet import ALPHABET
@@ -36,11 +36,13 @@ class Measures:
         values, low, high, per = zip(*measures.values(), strict=True)
         divisors = [np.zeros(_CODES) if divisor is None else divisor for divisor in per]
         self._weights = np.array([values, divisors], np.float32)
-        self._low, self._high = np.array(low, np.float32), np.array(high, np.float32)
+        self._ranges = np.array([low, high], np.float32)
 
     def __call__(self, codes: Bytes, start: Indices, stop: Indices) -> Bytes:
         """Stretches by measures."""
-        return to_bytes(self.exact(codes, start, stop), self._low, self._high)
+        out = np.empty((len(self.names), len(start)), np.uint8)
+        _rows_to_bytes(self.exact(codes, start, stop).T, self._ranges, out)
+        return out.T
 
     def exact(self, codes: Bytes, start: Indices, stop: Indices) -> NDArray[np.float32]:
         """The same, in the measures' own units."""
@@ -52,20 +54,28 @@ class Measures:
         return [f"{stretch}.{name}" for stretch in stretches for name in self.names]
 
 
-def to_bytes(values: NDArray[np.number], low: ArrayLike = 0, high: ArrayLike = 255) -> Bytes:
+def to_bytes(values: NDArray[np.number], low: float = 0, high: float = 255) -> Bytes:
     """
     >>> to_bytes(np.array([-1, 0.2, 1, 7]), low=0, high=1).tolist()
     [0, 51, 255, 255]
     """
-    scaled: Floats = np.subtract(values, low, dtype=np.float32)
-    scaled *= 255 / np.subtract(high, low, dtype=np.float32)
-    scaled += 0.5
-    return scaled.clip(0, 255, out=scaled).astype(np.uint8)
+    out = np.empty((1, len(values)), np.uint8)
+    _rows_to_bytes(np.array([values], np.float32), np.array([[low], [high]], np.float32), out)
+    return out.ravel()
 
 
 def side_by_side(*parts: Bytes) -> Bytes:
     """Single columns and matrices, joined so that each column stays contiguous."""
     return np.vstack([part.T for part in parts]).T
+
+
+@kernel
+def _rows_to_bytes(values: Floats, ranges: Floats, out: Bytes) -> None:
+    zero, half, top = np.float32(0), np.float32(0.5), np.float32(255)
+    for row in range(len(values)):
+        low, gain = ranges[0, row], top / (ranges[1, row] - ranges[0, row])
+        for place in range(values.shape[1]):
+            out[row, place] = min(max((values[row, place] - low) * gain + half, zero), top)
 
 
 @kernel

@@ -16,13 +16,14 @@ from lysite.models.info import ModelInfo
 from lysite.pipeline.options import Options
 from lysite.pipeline.placement import Placement
 from lysite.pipeline.rows import site_rows
-from lysite.pipeline.stages import BATCH_SITES, Aggregator
+from lysite.pipeline.stages import BATCH_SITES, Aggregator, largest_batch
 from lysite.pipeline.work import Work
 from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
 from lysite.tasks import Task
 
 _CHUNK_CHARACTERS = 1 << 20
+_SMALL_PIECES = 4  # before they grow, so that a short input is shared out too
 _NAMES_REMEMBERED = 100_000  # keeps memory flat on huge files
 
 
@@ -41,12 +42,13 @@ def plan_records(
         return Work(rows, sequences, partial(_score_chunk, chunk, model, options))
 
     chunk: list[Placed] = []
-    sites = characters = 0
+    sites = characters = planned = 0
+    room, most_room = BATCH_SITES, largest_batch(model)
     for placed in place_records(records, model, options, report):
-        if chunk and (
-            sites + placed.sites > BATCH_SITES or characters > _CHUNK_CHARACTERS or len(chunk) >= BATCH_SITES
-        ):
+        if chunk and (sites + placed.sites > room or characters > _CHUNK_CHARACTERS or len(chunk) >= room):
             yield as_work(chunk)
+            planned += sites
+            room = min(max(room, planned // _SMALL_PIECES), most_room)
             chunk, sites, characters = [], 0, 0
         chunk.append(placed)
         sites += placed.sites

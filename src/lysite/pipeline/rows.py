@@ -8,7 +8,7 @@ import polars as pl
 from lysite.arrays import Bytes, Flags, Indices, kernel
 from lysite.models.info import ModelInfo
 from lysite.pipeline.options import Options
-from lysite.pipeline.stages import BATCH_SITES, Aggregator, Scores
+from lysite.pipeline.stages import BATCH_SITES, Aggregator, Scores, largest_batch
 from lysite.pipeline.work import map_batches
 from lysite.sequences.digestion import tryptic_peptides
 from lysite.sequences.proteins import Proteins
@@ -22,7 +22,7 @@ _BATCH_RESIDUES = 1 << 21
 
 def score_sites(aggregator: Aggregator, model: ModelInfo, tasks: Sequence[Task], sites: SiteBatch) -> Scores:
     """Any number of sites, in bounded batches, rounded as they are shown."""
-    batches = [aggregator.score(model.hash, tasks, batch) for batch in sites.split(BATCH_SITES)]
+    batches = [aggregator.score(model.hash, tasks, batch) for batch in sites.split(largest_batch(model))]
     if not batches:
         none = np.empty((0, len(tasks)))
         return Scores(none, none, none, none.astype(bool), np.empty(0, bool))
@@ -42,12 +42,12 @@ def site_rows(
     """A row for each site and task, site by site: the output columns from `position` on."""
     scores = score_sites(aggregator, model, tasks, sites)
     predictors = [model.predictor(task, sites.whole_proteins) for task in tasks]
-    width = model.window_width
     site = np.repeat(np.arange(len(sites), dtype=np.uint32), len(tasks))
     # Indexed by a Series, not by `gather`, whose query plan costs more than a short protein's rows.
     of_site = pl.Series(site)
     of_task = pl.Series(np.tile(np.arange(len(tasks), dtype=np.uint32), len(sites)))
-    windows = pl.Series(sites.with_width(width).window_letters.view(f"S{width}").ravel()).cast(pl.String)
+    letters = pl.Series(sites.with_width(model.window_width).window_letters)
+    windows = letters.cast(pl.List(pl.UInt8)).cast(pl.Binary).cast(pl.String)
     peptides = tryptic_peptides(sites)
     peptide = _strings(sites.proteins.letters, peptides.start, peptides.stop)
     detectable = pl.Series(peptides.detectable)

@@ -16,6 +16,14 @@ from lysite.sequences.sites import SiteBatch
 from lysite.tasks import Task
 
 BATCH_SITES = 4096
+MOST_SITES = 16_384  # in one call
+_FEW_FEATURES = 256
+
+
+def largest_batch(model: ModelInfo) -> int:
+    """Large batches spread the cost of each call, and threads wait less for each other. They need memory."""
+    is_light = not model.needs_profiles and all(each.features <= _FEW_FEATURES for each in model.predictors)
+    return MOST_SITES if is_light else BATCH_SITES
 
 
 class MemberId(NamedTuple):
@@ -66,7 +74,7 @@ class Aggregator(Protocol):
         """The file behind a hash, for a caller that must outlast an upgrade."""
 
     def score(self, model: str, tasks: Sequence[Task], sites: SiteBatch) -> Scores:
-        """Every site for every task. Callers send at most BATCH_SITES sites."""
+        """Every site for every task. Callers send at most MOST_SITES sites."""
 
     def profiles(self, sequences: Sequence[str]) -> list[Profile]: ...
 

@@ -14,6 +14,8 @@ from lysite.sequences.sites import SiteBatch
 SHORTEST_DETECTABLE = 7
 LONGEST_DETECTABLE = 30
 
+_ANY_LENGTH = 1 << 40
+
 
 class _Cuts(NamedTuple):
     places: Indices  # where peptides start, between two sentinels that lie outside every protein
@@ -40,10 +42,12 @@ class Peptides(NamedTuple):
         return (self.lengths >= SHORTEST_DETECTABLE) & (self.lengths <= LONGEST_DETECTABLE)
 
 
-def tryptic_peptides(sites: SiteBatch, cut_before_proline: bool = True, missed: int = 0) -> Peptides:
+def tryptic_peptides(
+    sites: SiteBatch, cut_before_proline: bool = True, missed: int = 0, reach: int = _ANY_LENGTH
+) -> Peptides:
     """From after the previous K or R to the next one, since trypsin does not cut at an acylated lysine.
 
-    `missed` further cuts are passed over on each side.
+    `missed` further cuts are passed over on each side, but no more than `reach` residues are taken.
 
     >>> peptides = tryptic_peptides(SiteBatch.lysines(Proteins.pack(["MRAAKGGRT"])))
     >>> "MRAAKGGRT"[peptides.start[0] : peptides.stop[0]]
@@ -53,15 +57,35 @@ def tryptic_peptides(sites: SiteBatch, cut_before_proline: bool = True, missed: 
     known = _cuts_of.setdefault(sites.proteins, {})
     rule = (cut_before_proline, sites.whole_proteins)
     cuts, following = known.get(rule) or known.setdefault(rule, _find_cuts(sites.proteins, *rule))
-    start = cuts.take(following[sites.index] - (1 + missed), mode="clip")
-    stop = cuts.take(following[sites.index + 1] + missed, mode="clip")
-    first, last = offsets[sites.protein], offsets[sites.protein + 1]
-    complete = np.ones(len(sites), bool) if sites.whole_proteins else (start > first) & (stop <= last)
-    start, stop = np.maximum(start, first), np.minimum(stop, last)
-    if not sites.whole_proteins:
+    found = Peptides(*np.empty((2, len(sites)), np.int64), np.empty(len(sites), bool))
+    _between_cuts(cuts, following, offsets, sites.protein, sites.index, missed, reach, *found)
+    if sites.whole_proteins:
+        found.complete[:] = True
+    else:
         ends_protein = letters.take(sites.index + 1, mode="clip") == ord(PADDING)
-        stop = np.where(ends_protein, sites.index + 1, stop)
-    return Peptides(start, stop, complete)
+        found.stop[ends_protein] = sites.index[ends_protein] + 1
+    return found
+
+
+@kernel
+def _between_cuts(
+    cuts: Indices,
+    following: NDArray[np.int32],
+    offsets: Indices,
+    protein: Indices,
+    index: Indices,
+    missed: int,
+    reach: int,
+    start: Indices,
+    stop: Indices,
+    within_protein: Flags,
+) -> None:
+    for site, at in enumerate(index):
+        first, last = offsets[protein[site]], offsets[protein[site] + 1]
+        before = cuts[max(following[at] - 1 - missed, 0)]
+        after = cuts[min(following[at + 1] + missed, len(cuts) - 1)]
+        start[site], stop[site] = max(before, first, at - reach), min(after, last, at + 1 + reach)
+        within_protein[site] = before > first and after <= last
 
 
 def _find_cuts(proteins: Proteins, cut_before_proline: bool, whole_proteins: bool) -> _Cuts:

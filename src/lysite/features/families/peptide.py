@@ -29,10 +29,8 @@ class Stretch(NamedTuple):
 
 
 def carrier(sites: SiteBatch, cut_before_proline: bool = False, missed: int = 0) -> Stretch:
-    peptides = tryptic_peptides(sites, cut_before_proline, missed)
-    return Stretch(
-        np.maximum(peptides.start, sites.index - REACH), np.minimum(peptides.stop, sites.index + REACH + 1)
-    )
+    peptides = tryptic_peptides(sites, cut_before_proline, missed, REACH)
+    return Stretch(peptides.start, peptides.stop)
 
 
 class Digest:

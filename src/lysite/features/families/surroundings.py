@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from lysite.arrays import Bytes, Floats
+from lysite.arrays import Bytes, Floats, kernel
 from lysite.features import chemistry
 from lysite.features.chemistry import ACIDIC, AROMATIC, HELIX_COST, HYDROPATHY, MASS, RETENTION, any_of
 from lysite.features.columns import Features, Lookup, per_position
@@ -14,12 +14,11 @@ from lysite.sequences.sites import SiteBatch
 
 _PROPERTY_WIDTH = 11
 _PROPERTIES = {
-    "hydropathy": to_bytes(HYDROPATHY, -4.5, 4.5),
-    "mass": to_bytes(MASS),
-    "charge": to_bytes(chemistry.CHARGE, -1, 1),
-    "helix_cost": to_bytes(HELIX_COST, 0, 3.2),
+    "hydropathy": Measure(HYDROPATHY, -4.5, 4.5),
+    "mass": Measure(MASS),
+    "charge": Measure(chemistry.CHARGE, -1, 1),
+    "helix_cost": Measure(HELIX_COST, 0, 3.2),
 }
-_PROPERTY_TABLE = np.column_stack(list(_PROPERTIES.values()))
 
 REGION = Measures(
     {
@@ -60,7 +59,12 @@ def residues(sites: SiteBatch) -> Features:
 )
 def properties(sites: SiteBatch) -> Features:
     """Hydropathy, mass, charge and helix cost of the five nearest residues on each side."""
-    return Lookup(sites.with_width(min(sites.width, _PROPERTY_WIDTH)).flanks, _PROPERTY_TABLE)
+    return Lookup(sites.with_width(min(sites.width, _PROPERTY_WIDTH)).flanks, _property_table())
+
+
+@cache
+def _property_table() -> Bytes:
+    return np.column_stack([to_bytes(each.values, each.low, each.high) for each in _PROPERTIES.values()])
 
 
 @encoding(
@@ -88,12 +92,20 @@ def face(sites: SiteBatch) -> Features:
 
 
 def _face(sites: SiteBatch, turn: float, reach: int) -> Bytes:
-    half, total = sites.width // 2, np.zeros(len(sites))
-    for offset in range(-min(reach, half), min(reach, half) + 1):
-        total += _facing(turn * offset).take(sites.windows[:, half + offset])
+    total = np.zeros(len(sites))
+    _add_middles(sites.windows, _facing(turn, min(reach, sites.width // 2)), total)
     return to_bytes(total, -50, 40)
 
 
 @cache
-def _facing(degrees: float) -> Floats:
-    return np.asarray(np.cos(np.radians(degrees)) * (RETENTION - _TYPICAL_RETENTION))
+def _facing(turn: float, reach: int) -> Floats:
+    """Positions by residue codes."""
+    return np.outer(np.cos(np.radians(turn * np.arange(-reach, reach + 1))), RETENTION - _TYPICAL_RETENTION)
+
+
+@kernel
+def _add_middles(windows: Bytes, weights: Floats, total: Floats) -> None:
+    first = (windows.shape[1] - len(weights)) // 2
+    for place in range(len(weights)):
+        for site in range(len(total)):
+            total[site] += weights[place, windows[site, first + place]]
