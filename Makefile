@@ -1,7 +1,7 @@
 PYTHON ?= python3
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
-export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/programs/bin:$(CURDIR)/.tools/bin:$(PATH)
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/programs/bin:$(CURDIR)/.tools/bin:$(PATH):$(CURDIR)/.tools/uv/bin
 
 .PHONY: check-images demo endurance fuzz test lint benchmark setup setup-all
 

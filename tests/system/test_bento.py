@@ -11,7 +11,7 @@ import lysite
 from lysite.errors import AuthenticationError
 from lysite.remote.keys import digest
 from tests.bundles import tiny_bundle
-from tests.support import EXAMPLE_PROTEINS, ROOT, cli, wait_until
+from tests.support import EXAMPLE_PROTEINS, ROOT, cli, require_tool, wait_until
 from tests.system.cluster import spare_port
 
 BENTOML = [sys.executable, "-m", "bentoml"]
@@ -52,6 +52,7 @@ def test_usage_reports_end_even_after_bentoml_has_looked(environment):
 
 
 def test_a_built_bento_serves_both_protocols_and_drains(environment, tmp_path):
+    require_tool("uv")  # BentoML builds with it
     built = run([*BENTOML, "build"], environment)
     assert built.returncode == 0, built.stdout + built.stderr
     http_port, grpc_port, log = spare_port(), spare_port(), tmp_path / "log"
