@@ -1,33 +1,26 @@
-"""What one attempt at a task does, and what becomes of its failures."""
+"""What one attempt at scoring a job does, and what becomes of its failures."""
 
 import logging
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Protocol
 
 import sqlalchemy as sa
 
 from lysite.concurrency import Cancellation
-from lysite.errors import CancelledError, ForbiddenError, NotFoundError
+from lysite.errors import CancelledError
 from lysite.pipeline.stages import Aggregator
-from lysite.remote.job_types import Job
 from lysite.remote.statuses import Failure
 from lysite_services.jobs import metrics
 from lysite_services.jobs.scoring import score_job
 from lysite_services.jobs.store import tasks
-from lysite_services.jobs.store.catalogue import Catalogue
 from lysite_services.jobs.store.checkpoints import Claim, claim_job, lost_claims
 from lysite_services.jobs.store.tasks import Attempt
 
 _LONGEST_PAUSE_SECONDS = 15
 
 log = logging.getLogger(__name__)
-
-
-class Sender(Protocol):
-    def send(self, job: Job, target: str) -> None: ...
 
 
 class Scorer:
@@ -93,40 +86,3 @@ class Scorer:
         finally:
             cancellation.cancel()  # ends the pieces still in flight after a failure
             del self._running[claim]
-
-
-class Courier:
-    """Delivers at least once: a crash between sending and recording it sends the same message again."""
-
-    def __init__(
-        self, engine: sa.Engine, catalogue: Catalogue, senders: dict[str, Sender], delays: tuple[float, ...]
-    ) -> None:
-        self._engine = engine
-        self._catalogue = catalogue
-        self._senders = senders
-        self._delays = delays
-
-    def attempt(self, attempt: Attempt) -> None:
-        if (target := tasks.pending_target(self._engine, attempt)) is None:
-            return
-        try:
-            job = self._catalogue.get(attempt.job, owner=None)
-        except NotFoundError:
-            return
-        try:
-            self._senders[attempt.kind].send(job, target)
-        except Exception as error:
-            outcome = self._handle(error, attempt)
-            log.warning("delivery %s", outcome, extra={"channel": attempt.kind}, exc_info=error)
-        else:
-            outcome = "delivered"
-            tasks.settle(self._engine, attempt, None)
-        metrics.DELIVERIES.labels(attempt.kind, outcome).inc()
-
-    def _handle(self, error: Exception, attempt: Attempt) -> str:
-        message = Failure.of(error).message
-        if isinstance(error, ForbiddenError) or attempt.number >= len(self._delays):
-            tasks.settle(self._engine, attempt, message)
-            return "failed"
-        tasks.postpone(self._engine, attempt, self._delays[attempt.number], message)
-        return "retried"

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from lysite.errors import UnavailableError
-from lysite_services.jobs.attempts import Sender
+from lysite_services.jobs.courier import Sender
 from lysite_services.jobs.mail import Mailer
 from lysite_services.jobs.runner import Runner
 from lysite_services.jobs.settings import JobSettings

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from lysite.pipeline.stages import Aggregator
 from lysite.remote.job_types import STATES
 from lysite_services.jobs import metrics
-from lysite_services.jobs.attempts import Courier, Scorer, Sender
+from lysite_services.jobs.attempts import Scorer
+from lysite_services.jobs.courier import Courier, Sender
 from lysite_services.jobs.settings import JobSettings
 from lysite_services.jobs.store import runners, tasks
 from lysite_services.jobs.store.bundles import release_bundles
