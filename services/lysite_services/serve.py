@@ -1,6 +1,5 @@
 """Runs one role, or all of them, until a signal ends it."""
 
-import gc
 import importlib
 import signal
 import sys
@@ -9,6 +8,7 @@ from collections.abc import Collection
 
 from lysite.memory import reuse_freed_memory
 from lysite_services.runtime.host import ALL_IN_ONE, Host
+from lysite_services.runtime.memory import keep_releasing_memory
 from lysite_services.runtime.settings import Settings
 
 # The stages of the all-in-one server come with `Host.aggregator`.
@@ -32,7 +32,7 @@ def serve(settings: Settings, role: str, kinds: Collection[str] = ()) -> None:
         for part in _PARTS.get(role, [role]):
             importlib.import_module(f"lysite_services.{part}.role").start(host)
         host.start()
-        gc.freeze()  # modules and models stay for good, so collections need not pause requests to visit them
+        keep_releasing_memory()
         # With a time-out, since a signal that another thread receives does not wake this one.
         while not stopping.wait(0.2):
             pass

@@ -1,6 +1,5 @@
 """The gateway as a BentoML service. BentoML serves HTTP; the public gRPC port opens beside it."""
 
-import gc
 from contextlib import ExitStack
 
 import bentoml
@@ -11,6 +10,7 @@ from lysite.models.bento_store import stop_usage_reports
 from lysite_services.gateway.access import Access
 from lysite_services.gateway.settings import GatewaySettings
 from lysite_services.runtime.host import ALL_IN_ONE, Host
+from lysite_services.runtime.memory import keep_releasing_memory
 from lysite_services.runtime.settings import Settings
 from lysite_services.serve import tune_process
 
@@ -76,7 +76,7 @@ class Lysite:
             self.app = make_app(self.host, exposed=True)
             self.host.start(own_http=False)
             self._running = stack.pop_all()
-        gc.freeze()
+        keep_releasing_memory()
 
     def __is_ready__(self) -> bool:
         return self.host.is_ready()
