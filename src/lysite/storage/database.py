@@ -26,6 +26,7 @@ _PATIENCE = {
     "keepalives_interval": "10",
     "keepalives_count": "3",
 }
+_BINARY_FORMAT = 1  # psycopg.pq.Format.BINARY, which is not installed without the `serve` extra
 _MIGRATION_LOCK = int.from_bytes(b"lysite")
 
 
@@ -81,6 +82,11 @@ def put_row(engine: sa.Engine, table: sa.Table, **row: Any) -> None:
         connection.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=row))
 
 
+def in_binary(query: sa.Select) -> sa.Select:
+    """For large values, which PostgreSQL would otherwise spell out in hexadecimal."""
+    return query.execution_options(in_binary=True)
+
+
 def _reason(error: Exception) -> str:
     return str(getattr(error, "orig", error)).partition("\n")[0]
 
@@ -101,7 +107,13 @@ def _create_engine(text: str) -> sa.Engine:
     except ImportError as error:
         raise SetupError("PostgreSQL needs its driver: pip install 'lysite[serve]'.") from error
     sa.event.listen(engine, "connect", _limit_idle_transactions)
+    sa.event.listen(engine, "before_cursor_execute", _choose_format, named=True)
     return engine
+
+
+def _choose_format(cursor: Any, context: Any, **_: Any) -> None:
+    if context and context.execution_options.get("in_binary"):
+        cursor.format = _BINARY_FORMAT
 
 
 def _limit_idle_transactions(connection: Any, _: object) -> None:

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 import sqlalchemy as sa
 
 from lysite.errors import CancelledError
+from lysite.storage.database import in_binary
 from lysite.storage.schema import job_inputs
 from lysite_services.jobs.store.transactions import transaction
 
@@ -25,7 +26,7 @@ class _StoredFile(io.RawIOBase):
 
     def __init__(self, engine: sa.Engine, job_id: str, file: str, size: int) -> None:
         self._engine = engine
-        self._parts = sa.select(job_inputs.c.data).filter_by(job=job_id, file=file)
+        self._parts = in_binary(sa.select(job_inputs.c.data).filter_by(job=job_id, file=file))
         self._unfetched = size
         self._next_part = 0
         self._part = io.BytesIO()

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ import sqlalchemy as sa
 from lysite.arrays import Indices
 from lysite.errors import NotFoundError
 from lysite.formats.results import Chunk
+from lysite.storage.database import in_binary
 from lysite.storage.schema import job_results
 from lysite_services.jobs.store.transactions import transaction
 
@@ -43,18 +45,21 @@ class StoredResults:
     job_id: str
 
     def chunks(self) -> Iterator[Chunk]:
-        for piece in range(self.pieces):
-            stored = self._fetch([field.name for field in fields(Chunk)], range(piece, piece + 1))
-            yield Chunk(**{row.frame: pl.read_parquet(row.data) for row in stored})
+        """Those of FASTA, which have proteins, share a query. A page of a table can be far larger."""
+        at_once = _PIECES_AT_ONCE if len(self.starts("proteins")) > 1 else 1
+        for pieces in self.batches(at_once):
+            stored = self._fetch([field.name for field in fields(Chunk)], pieces)
+            for _, frames in groupby(stored, lambda row: row.piece):
+                yield Chunk(**{row.frame: pl.read_parquet(row.data) for row in frames})
 
     def scan(self, frame: str, pieces: range) -> pl.LazyFrame:
         """Only the columns that are used get unpacked."""
         return pl.scan_parquet([row.data for row in self._fetch([frame], pieces)])
 
-    def batches(self) -> Iterator[range]:
+    def batches(self, size: int = _PIECES_AT_ONCE) -> Iterator[range]:
         """All the pieces, in runs that are worth one query and fit in memory."""
         every = range(self.pieces)
-        return (every[start : start + _PIECES_AT_ONCE] for start in every[::_PIECES_AT_ONCE])
+        return (every[start : start + size] for start in every[::size])
 
     @cached_property
     def pieces(self) -> int:
@@ -70,14 +75,14 @@ class StoredResults:
 
     def _fetch(self, frames: list[str], pieces: range) -> Sequence[sa.Row]:
         stored = job_results.c
-        query = sa.select(stored.frame, stored.data).order_by(stored.piece)
+        query = sa.select(stored.piece, stored.frame, stored.data).order_by(stored.piece)
         wanted = (
             stored.job == self.job_id,
             stored.frame.in_(frames),
             stored.piece.between(pieces[0], pieces[-1]),
         )
         with transaction(self.engine) as connection:
-            found = connection.execute(query.where(*wanted)).all()
+            found = connection.execute(in_binary(query.where(*wanted))).all()
         if not found:
             raise self._gone()
         return found
