@@ -64,10 +64,10 @@ def tables(rig: Rig) -> Iterator[Verdict]:
         over = partial(ask, _workbook(511 * MIB, 505 * _LONG_TEXTS_A_MIB, _LONG_TEXT)[0])
         yield rig.refuses("the same to 505 MiB, beside its cells", over, "536,870,912", "TSV")
 
-        count = write_sparse(path, 511 * MIB, length=530)
+        count = write_sparse(path, 509 * MIB, length=530)  # the upload holds the table too
         # The last is in no protein's name, so every other kind of name is looked through too.
-        sites = _HEADER + b"".join(b"p%d,530,Acetyl,\n" % number for number in range(count + 1))
-        check = f"a table of {count:,} proteins, with their 511 MiB"
+        sites = gzip.compress(_HEADER + b"".join(b"p%d,530,Acetyl,\n" % n for n in range(count + 1)))
+        check = f"a table of {count:,} proteins, with their 509 MiB"
         yield rig.succeeds(check, partial(ask, sites, path), count + 1)
         write_sparse(path, 64 * MIB, length=20)
         over = partial(ask, sites, path)

@@ -212,6 +212,14 @@ def test_only_a_server_limits_the_number_of_proteins(monkeypatch):
         protein_index.ProteinIndex(file)
 
 
+def test_the_index_forgets_its_answers_when_they_grow_large(monkeypatch):
+    monkeypatch.setattr(protein_index, "_MOST_BYTES_REMEMBERED", 1)
+    with open_input(PROTEINS) as file:
+        index = protein_index.ProteinIndex(file)
+    found = [index.look_up(pl.Series([name]))["entry"][0] for name in ("P00002", "none", "P00001", "P00002")]
+    assert (found, len(index._found)) == ([1, None, 0, 1], 1)
+
+
 def sites_of(table, proteins=None, **choices):
     with open_input(table) as file, open_input(proteins or b"") as fasta:
         return read_sites(file, proteins and fasta, report := Report(), **choices), report

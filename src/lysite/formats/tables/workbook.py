@@ -103,7 +103,7 @@ def _check(size: WorkbookSize, file: Input) -> None:
     held = (size.cells + size.strings) * _BYTES_A_CELL + size.shared_text
     if held > _MOST_HELD_ON_A_SERVER and file.max_bytes is not None:
         raise LimitError(
-            f"{file.name} is too large a workbook for a server: its cells, at {_BYTES_A_CELL} bytes each, "
+            f"The workbook is too large for a server: its cells, at {_BYTES_A_CELL} bytes each, "
             f"and their text are over {_MOST_HELD_ON_A_SERVER:,} bytes. Save the table as TSV or CSV."
         )
 
