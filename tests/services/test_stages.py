@@ -7,7 +7,7 @@ from prometheus_client import REGISTRY
 from lysite.errors import InputError, NotFoundError, SetupError, UsageError
 from lysite.models.store import ModelStore
 from lysite.pipeline.aggregator import LocalAggregator
-from lysite.pipeline.stages import BATCH_SITES, MemberId
+from lysite.pipeline.stages import MOST_SITES, MemberId
 from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
 from lysite.tasks import Task
@@ -72,11 +72,11 @@ def test_remote_scores_are_the_local_ones_to_the_bit(hosts, aggregator_with, ver
     assert aggregator.bundle(bundle.hash).data == bundle.data
     assert_scores_as(aggregator, bundle)
     assert_scores_as(aggregator, bundle, SiteBatch.centres(["A" * 10 + "K" + "_" * 10]))
-    assert_scores_as(aggregator, bundle, SiteBatch.lysines(Proteins.pack(["AK" * BATCH_SITES])))
+    assert_scores_as(aggregator, bundle, SiteBatch.lysines(Proteins.pack(["AK" * MOST_SITES])))
 
 
 def test_a_wide_model_goes_out_in_smaller_calls(hosts, aggregator_with, versions, monkeypatch):
-    monkeypatch.setattr("lysite_services.aggregator.stage._MOST_CELLS_A_CALL", 1000 * FEATURES.shape[1])
+    monkeypatch.setattr("lysite_services.aggregator.stage._MOST_BYTES_A_CALL", 1000 * FEATURES[0].nbytes)
     aggregator = hosts.open(aggregator_address=aggregator_with(versions[0])).aggregator
     assert_scores_as(aggregator, versions[0])
     labels = {"stage": "windowing", "kind": "", "model": "tiny"}

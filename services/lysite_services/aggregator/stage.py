@@ -1,15 +1,18 @@
 """The aggregator in a server process."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
+
+import numpy as np
 
 from lysite.errors import UsageError
+from lysite.features.feature_set import FeatureSet
 from lysite.models.classifiers import KINDS
-from lysite.models.info import ModelInfo
 from lysite.pipeline.aggregator import LocalAggregator
-from lysite.pipeline.stages import Classifier, Scores
+from lysite.pipeline.stages import BATCH_SITES, Classifier, Scores
 from lysite.pipeline.warmup import warm_up
+from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
 from lysite.tasks import Task
 from lysite_services.aggregator.scores import SCORES
@@ -27,7 +30,8 @@ from lysite_services.windowing.stage import MeteredWindowing
 # Where stages are remote a batch mostly waits, so a core can keep many going.
 _REMOTE_BATCHES_A_THREAD = 8
 _MOST_CALLS = 1024
-_MOST_CELLS_A_CALL = 1 << 20
+_MOST_BYTES_A_CALL = 4 << 20
+_SAMPLE = SiteBatch.lysines(Proteins.pack(["MKAK"]))
 
 
 class MeteredAggregator(LocalAggregator):
@@ -51,7 +55,8 @@ class MeteredAggregator(LocalAggregator):
             classifiers,
             executor and host.stack.enter_context(executor),
         )
-        self._calls_out = bool(addresses)
+        self._fewest_sites = 2 * SMALL_SITES if addresses else BATCH_SITES
+        self._bytes_a_site = cache(self._measure_features)
         waiting_slots = _REMOTE_BATCHES_A_THREAD * settings.threads
         self._lanes = Lanes("aggregator", settings, waiting_slots if addresses else settings.threads)
         # Batches that may spend hours on searches must not hold the slots of those that need none.
@@ -63,19 +68,26 @@ class MeteredAggregator(LocalAggregator):
         lanes = self._profile_lanes if info.needs_profiles else self._lanes
         with lanes.turn(len(sites)), measuring("aggregator", info.name, len(sites)):
             score_part = partial(super().score, model, tasks)
-            size = _sites_a_call(info) if self._calls_out else len(sites)
-            scores = (
-                Scores.join(map(score_part, sites.split(size))) if len(sites) > size else score_part(sites)
-            )
+            scores = Scores.join(map(score_part, self._parts(info.hash, sites)))
         for task, probabilities in zip(tasks, scores.probability.T, strict=True):
             SCORES.observe(info.name, task, probabilities)
         return scores
 
+    def _parts(self, model: str, sites: SiteBatch) -> Iterable[SiteBatch]:
+        """Each classifier's call holds copies of the features, so a wide model gets fewer sites at a time."""
+        if len(sites) <= self._fewest_sites:
+            return [sites]
+        return sites.split(max(self._fewest_sites, _MOST_BYTES_A_CALL // self._bytes_a_site(model)))
 
-def _sites_a_call(model: ModelInfo) -> int:
-    """Each classifier's call holds copies of the features, so a wide model gets fewer sites at a time."""
-    widest = max(predictor.features for predictor in model.predictors)
-    return max(2 * SMALL_SITES, _MOST_CELLS_A_CALL // widest)
+    def _measure_features(self, model: str) -> int:
+        loaded = self._store.get(model)
+        feature_sets = map(loaded.feature_set, range(len(loaded.manifest.feature_sets)))
+        return max(len(features) * _bytes_a_cell(features) for features in feature_sets)
+
+
+def _bytes_a_cell(features: FeatureSet) -> int:
+    from_sequence = len(features.of_stage("windowing")) == len(features)
+    return features.compute(_SAMPLE).itemsize if from_sequence else np.float32().itemsize
 
 
 def _stage_addresses(settings: Settings) -> dict[str, str]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
-from lysite.errors import InputError, LimitError, UsageError
-from lysite.formats.fasta import Record, read_fasta
+from lysite.errors import LimitError, UsageError
+from lysite.formats.fasta import read_fasta, usable_records
 from lysite.formats.results import Chunk, Report, Results
 from lysite.formats.text import Input, open_input
 from lysite.models.info import ModelInfo
@@ -66,15 +66,10 @@ class Gateway:
         most_residues = max(self.request_limits.rows, self.settings.max_residues)
         advice = self.request_limits._replace(advice="Ask for fewer proteins at a time.")
         with advice.advising(), _open(document, self.request_limits) as file:
-            for record in read_fasta(file, False, self.settings.max_residues):
-                if not isinstance(record, Record):
-                    report.skip(record)
-                    continue
+            for record in usable_records(read_fasta(file, False, self.settings.max_residues), report):
                 records.append(record)
                 if (residues := residues + len(record.sequence)) > most_residues:
                     raise LimitError(f"The profiles would be over the limit of {most_residues:,} residues.")
-            if not records:
-                raise InputError(f"No record can be searched. The first is {report.problems[0]}.")
             sequences = [record.sequence for record in records]
             self._check_searches(sequences)
         found = zip(records, self.aggregator.profiles(sequences), strict=True)

@@ -13,6 +13,7 @@ from lysite.errors import AuthenticationError, CancelledError, DeadlineError
 from lysite.remote.grpc_errors import to_grpc_status
 from lysite.remote.statuses import Failure
 from lysite_services.runtime.requests import ID_HEADER, Request, request_scope
+from lysite_services.runtime.wire import serialise
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,7 @@ class Interceptor(grpc.ServerInterceptor):
                 yield from behaviour(request, context)
 
         wrapped = stream if handler.response_streaming else answer
-        return make_handler(wrapped, handler.request_deserializer, handler.response_serializer)
+        return make_handler(wrapped, handler.request_deserializer, serialise)
 
     @contextmanager
     def _serving(self, method: str, headers: dict[str, str], context: grpc.ServicerContext) -> Iterator[None]:

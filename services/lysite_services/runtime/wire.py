@@ -4,9 +4,9 @@ Kernels do not check their indices, so whatever is unpacked here is checked here
 """
 
 import math
-import re
+import string
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from lysite.arrays import Flags, Matrix
 from lysite.errors import InputError
 from lysite.evolution.source import Profile
-from lysite.pipeline.stages import BATCH_SITES
+from lysite.pipeline.stages import MOST_SITES
 from lysite.sequences.alphabet import AMINO_ACIDS
 from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
@@ -32,7 +32,8 @@ _DTYPES: dict[pb.PackedType.ValueType, np.dtype[Any]] = {
     pb.PACKED_TYPE_FLOAT64: np.dtype("<f8"),
 }
 _TYPES = {dtype: packed for packed, dtype in _DTYPES.items()}
-_LETTERS = re.compile(rb"[A-Z*_]*")
+_LETTERS = f"{string.ascii_uppercase}*_".encode()
+_LENGTH_DELIMITED = 2  # protobuf's wire type for bytes and messages
 
 
 def require(condition: object, fault: str) -> None:
@@ -45,6 +46,41 @@ def pack_array(array: NDArray[Any], message: pb.PackedArray) -> None:
     message.type = _TYPES[array.dtype]
     message.shape[:] = array.shape
     message.data = array.tobytes("F")
+
+
+class WithFeatures(NamedTuple):
+    """Stands in for a message with its `features` filled in. Their bytes are copied once, not four times."""
+
+    message: Any
+    features: Matrix
+
+    @property
+    def model(self) -> Any:
+        return self.message.model
+
+    def SerializeToString(self) -> bytes:
+        """Fields may be joined on to a serialised message, as if they had been in it."""
+        columns = np.ascontiguousarray(self.features.T)
+        array = pb.PackedArray(type=_TYPES[columns.dtype], shape=self.features.shape)
+        head = array.SerializeToString() + _field_opening(array, "data", columns.nbytes)
+        opening = _field_opening(self.message, "features", len(head) + columns.nbytes)
+        return b"".join([self.message.SerializeToString(), opening, head, columns.data])
+
+
+def serialise(message: Any) -> bytes:
+    """A message, or what stands in for one."""
+    return bytes(message.SerializeToString())
+
+
+def _field_opening(message: Any, field: str, size: int) -> bytes:
+    """Its tag and its size, each as a varint: seven bits a byte, the lowest first."""
+    opening = bytearray()
+    for number in (message.DESCRIPTOR.fields_by_name[field].number << 3 | _LENGTH_DELIMITED, size):
+        while number > 0x7F:
+            opening.append(number & 0x7F | 0x80)
+            number >>= 7
+        opening.append(number)
+    return bytes(opening)
 
 
 def unpack_array(message: pb.PackedArray, dtypes: Collection[type], *shape: int | None) -> NDArray[Any]:
@@ -79,7 +115,7 @@ def pack_proteins(proteins: Proteins, message: pb.PackedProteins) -> None:
 
 def unpack_proteins(message: pb.PackedProteins) -> Proteins:
     letters, offsets = message.letters, _unpack_indices(message.offsets)
-    require(_LETTERS.fullmatch(letters), "a sequence holds something other than capital letters")
+    require(not letters.translate(None, _LETTERS), "a sequence holds something other than capital letters")
     require(
         len(offsets)
         and offsets[0] == 0
@@ -131,4 +167,4 @@ def _unpack_indices(message: pb.PackedArray, length: int | None = None) -> NDArr
 
 
 def _require_batch(sites: int) -> None:
-    require(0 < sites <= BATCH_SITES, f"a batch must have between 1 and {BATCH_SITES:,} sites")
+    require(0 < sites <= MOST_SITES, f"a batch must have between 1 and {MOST_SITES:,} sites")

@@ -1,5 +1,7 @@
 """`lysite serve windowing`."""
 
+from typing import Any
+
 import grpc
 
 from lysite.pipeline.warmup import warm_up
@@ -23,13 +25,10 @@ class _Servicer(WindowingServiceServicer):
         self._stage = MeteredWindowing(host.store)
         self._lanes = Lanes("windowing", host.settings, host.settings.threads)
 
-    def Encode(
-        self, request: pb.WindowingServiceEncodeRequest, context: grpc.ServicerContext
-    ) -> pb.WindowingServiceEncodeResponse:
+    def Encode(self, request: pb.WindowingServiceEncodeRequest, context: grpc.ServicerContext) -> Any:
         model = receive_model(self._store, request.model)
         check_feature_set(model, request.feature_set, "windowing")
         sites = wire.unpack_sites(request.sites)
-        reply = pb.WindowingServiceEncodeResponse()
         with self._lanes.turn(len(sites)):
-            wire.pack_array(self._stage.encode(model.bundle.hash, request.feature_set, sites), reply.features)
-        return reply
+            features = self._stage.encode(model.bundle.hash, request.feature_set, sites)
+        return wire.WithFeatures(pb.WindowingServiceEncodeResponse(), features)

@@ -49,7 +49,7 @@ def site_rows(
     letters = pl.Series(sites.with_width(model.window_width).window_letters)
     windows = letters.cast(pl.List(pl.UInt8)).cast(pl.Binary).cast(pl.String)
     peptides = tryptic_peptides(sites)
-    peptide = _strings(sites.proteins.letters, peptides.start, peptides.stop)
+    peptide = letter_ranges(sites.proteins.letters, peptides.start, peptides.stop)
     detectable = pl.Series(peptides.detectable)
     if len(unknown := np.flatnonzero(~peptides.complete)):
         peptide.scatter(unknown, None)
@@ -112,8 +112,8 @@ def _batches(protein: Indices, lengths: Indices) -> list[Indices]:
     return np.split(site, np.flatnonzero(np.diff(load // _BATCH_RESIDUES)) + 1)
 
 
-def _strings(letters: Bytes, start: Indices, stop: Indices) -> pl.Series:
-    """Ranges of `letters`. To slice them, polars would plan a query, which costs as much as a protein."""
+def letter_ranges(letters: Bytes, start: Indices, stop: Indices) -> pl.Series:
+    """To slice them, polars would plan a query, which costs as much as a protein."""
     lines = np.full((stop - start + 1).sum(), ord("\n"), np.uint8)
     _write_lines(letters, start, stop, lines)
     return pl.Series(str(lines.data, "ascii").split("\n")[:-1], dtype=pl.String)

@@ -59,10 +59,13 @@ def warm_up(store: ModelStore, kinds: Collection[str] = KINDS) -> None:
             log.warning("%s", error)
 
 
-def warm_up_windows() -> None:
+def warm_up_rows() -> None:
     """The kernels that turning scores into rows needs."""
+    from lysite.pipeline.rows import letter_ranges  # the stages that only score do without polars
+
     sites = SiteBatch.centres(_SEQUENCES)
-    _ = sites.window_letters, tryptic_peptides(sites)
+    peptides = tryptic_peptides(sites)
+    _ = sites.window_letters, letter_ranges(sites.proteins.letters, peptides.start, peptides.stop)
 
 
 def _score_samples(aggregator: LocalAggregator, model: ModelInfo) -> None:
@@ -73,3 +76,4 @@ def _score_samples(aggregator: LocalAggregator, model: ModelInfo) -> None:
 
 if __name__ == "__main__":
     warm_up(ModelStore())
+    warm_up_rows()

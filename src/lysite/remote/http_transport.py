@@ -4,7 +4,7 @@ import ssl
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import httpx
 import msgspec
@@ -45,14 +45,19 @@ def _part(document: Document) -> tuple[str, Any, str]:
     return document.name, document.rewound(), "application/octet-stream"
 
 
+def _trust(connection: Connection) -> ssl.SSLContext | bool:
+    if urlsplit(connection.url).scheme == "http":
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # never used, and the public roots are slow to load
+    return ssl.create_default_context(cafile=connection.ca_file) if connection.ca_file else True
+
+
 class HttpTransport:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        verify = ssl.create_default_context(cafile=connection.ca_file) if connection.ca_file else True
         self._http = httpx.Client(
             base_url=connection.url,
             headers=connection.credentials,
-            verify=verify,
+            verify=_trust(connection),
             timeout=httpx.Timeout(connection.timeout, connect=_CONNECT_SECONDS),
         )
 

@@ -155,7 +155,7 @@ Global___PackedProteins: _TypeAlias = PackedProteins  # noqa: Y015
 
 @_typing.final
 class PackedSites(_message.Message):
-    """Between 1 and 4,096 sites."""
+    """Between 1 and 16,384 sites."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

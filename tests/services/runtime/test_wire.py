@@ -6,7 +6,7 @@ from hypothesis.extra import numpy as arrays
 
 from lysite.errors import InputError
 from lysite.evolution.source import Profile
-from lysite.pipeline.stages import BATCH_SITES
+from lysite.pipeline.stages import MOST_SITES
 from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
 from lysite.v1 import internal_pb2 as pb
@@ -39,6 +39,18 @@ def test_arrays_arrive_unchanged_with_each_column_contiguous(array):
     assert found.dtype == array.dtype
     assert found.flags.f_contiguous
     assert np.array_equal(found, array)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+@pytest.mark.parametrize("shape", [(1, 1), (127, 1), (16, 8), (1, 300), (MOST_SITES, 129)])
+@pytest.mark.parametrize("order", "CF")
+def test_features_joined_on_to_a_message_give_the_bytes_that_protobuf_would(dtype, shape, order):
+    features = np.asarray(np.random.default_rng(0).integers(256, size=shape), dtype, order=order)
+    request = pb.ClassifierServiceScoreRequest(model={"reference": "abc"}, members=[{"member": 2}])
+    for message in (request, pb.WindowingServiceEncodeResponse()):
+        joined = wire.serialise(wire.WithFeatures(message, features))
+        wire.pack_array(features, message.features)
+        assert joined == message.SerializeToString()
 
 
 @given(st.lists(st.text("ACKRX*", max_size=30), max_size=5))
@@ -87,7 +99,7 @@ def test_only_residues_are_accepted(letters):
         wire.unpack_sites(message)
 
 
-@pytest.mark.parametrize("count", [0, BATCH_SITES + 1])
+@pytest.mark.parametrize("count", [0, MOST_SITES + 1])
 def test_a_batch_is_bounded(count):
     with pytest.raises(InputError, match="between 1 and"):
         wire.unpack_sites(packed_sites(SiteBatch.lysines(Proteins.pack(["K" * count]))))

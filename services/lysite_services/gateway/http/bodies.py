@@ -3,7 +3,7 @@
 import io
 import zlib
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack
 from typing import Any, NamedTuple, TypeVar
 
 from anyio import lowlevel, to_thread
@@ -13,14 +13,13 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
 from lysite.errors import InputError, LimitError, UsageError
-from lysite.remote.query import INPUT_NAME, PIECE_BYTES, PROTEINS_NAME, Analysis, Document, Submission, spool
+from lysite.remote.query import INPUT_NAME, PIECE_BYTES, PROTEINS_NAME, Document, spool
 from lysite_services.gateway.http import json_body
 from lysite_services.gateway.http.errors import invalid
-from lysite_services.gateway.http.schemas import Fields, PredictFields
+from lysite_services.gateway.http.schemas import Fields
 from lysite_services.gateway.limits import check_size
 
 AnyFields = TypeVar("AnyFields", bound=Fields)
-QueryFields = TypeVar("QueryFields", bound=PredictFields)
 
 INPUT_FIELDS = ("fasta", "table", "file")
 _DOCUMENT_NAMES = {**dict.fromkeys(INPUT_FIELDS, INPUT_NAME), "proteins": PROTEINS_NAME}
@@ -32,15 +31,6 @@ _GZIP_WINDOW = zlib.MAX_WBITS | 16
 class _Parts(NamedTuple):
     options: dict[str, Any]
     documents: dict[str, Document]
-
-
-@asynccontextmanager
-async def read_submission(
-    request: Request, fields: type[QueryFields], max_bytes: int, analysis: Analysis = "predict"
-) -> AsyncIterator[tuple[QueryFields, Submission]]:
-    with ExitStack() as files:
-        given, input, proteins = await read_body(request, fields, max_bytes, files)
-        yield given, Submission(given.query(analysis), input, proteins)
 
 
 async def read_body(

@@ -12,7 +12,8 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from lysite.formats.results import PROBLEMS_KEPT
 from lysite.formats.writers import FORMATS
 from lysite.remote.job_types import PROBLEMS_SHOWN, Job, JobDetails, JobList, Page, RowQuery
-from lysite_services.gateway.http.bodies import read_submission
+from lysite.remote.query import Submission
+from lysite_services.gateway.http.bodies import read_body
 from lysite_services.gateway.http.callers import CallerOf
 from lysite_services.gateway.http.job_schemas import (
     JobFields,
@@ -48,19 +49,19 @@ def routes(jobs: Jobs) -> APIRouter:
     ) -> Response:
         """Check the whole input, store it, and score it in the background."""
         declared = int(length) if (length := request.headers.get("content-length")) else None
-        with ExitStack() as slots:
+        with ExitStack() as stack:
             with limits.advising():
                 check_size(declared or 0, limits.bytes)
-            intake = await to_thread.run_sync(jobs.intake, caller, slots)
+            intake = await to_thread.run_sync(jobs.intake, caller, stack)
             intake.expect(None if "content-encoding" in request.headers else declared)
             await to_thread.run_sync(intake.admit, idempotency_key, declared or 0)
-            async with read_submission(request, JobFields, limits.bytes) as (fields, submission):
-                submission = submission._replace(query=fields.query(fields.kind))
-                details = JobDetails(fields.sample_id, fields.metadata, fields.webhook, fields.email)
-                job = await work_for_client(
-                    request.receive,
-                    lambda: jobs.get(caller, intake.submit(submission, details, idempotency_key)),
-                )
+            with limits.advising():
+                fields, input, proteins = await read_body(request, JobFields, limits.bytes, stack)
+            submission = Submission(fields.query(fields.kind), input, proteins)
+            details = JobDetails(fields.sample_id, fields.metadata, fields.webhook, fields.email)
+            job = await work_for_client(
+                request.receive, lambda: jobs.get(caller, intake.submit(submission, details, idempotency_key))
+            )
         return _reply(job, 202, Location=f"/v1/jobs/{job.id}")
 
     @router.get("", responses=struct_docs(JobList, "The newest first."))

@@ -1,9 +1,10 @@
 """What the public gRPC methods share: keys, uploads, and an end to waiting for slow clients."""
 
+import math
 import threading
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -19,6 +20,8 @@ from lysite_services.gateway.limits import Patience, check_size
 
 Reply = TypeVar("Reply", bound=Message)
 
+_SECONDS_BETWEEN_LOOKS = 0.25
+
 
 def caller_of(gateway: Gateway, context: grpc.ServicerContext) -> Caller:
     authorization = dict(context.invocation_metadata()).get("authorization")
@@ -30,13 +33,13 @@ def receive_submission(
     requests: Iterator[Any], context: grpc.ServicerContext, gateway: Gateway, max_bytes: int
 ) -> Iterator[tuple[Any, Submission]]:
     """The first message, and the whole upload. The messages have `upload`, `model` and `options`."""
-    messages = _promptly(requests, context, Patience(gateway.own_settings))
-    if (first := next(messages, None)) is None:
-        raise UsageError("The stream has no messages.")
-    query = query_of(first)
     documents: dict[str, Document] = {}
     size, promised = 0, None
     with ExitStack() as stack:
+        messages = stack.enter_context(closing(_promptly(requests, context, gateway)))
+        if (first := next(messages, None)) is None:
+            raise UsageError("The stream has no messages.")
+        query = query_of(first)
         with gateway.bulk_limits.advising():
             for message in chain([first], messages):
                 if message.upload.HasField("total_bytes"):
@@ -59,31 +62,48 @@ def receive_submission(
 def patiently(replies: Iterable[Reply], context: grpc.ServicerContext, gateway: Gateway) -> Iterator[Reply]:
     """Ends the call if the client reads too slowly."""
     patience = Patience(gateway.own_settings)
-    for reply in replies:
-        size, started = reply.ByteSize(), time.monotonic()
-        with _cancelling_after(patience.seconds_for(size), context):
-            yield reply
-        patience.spend(time.monotonic() - started, size)
+    with closing(_Watchdog(context)) as watchdog:
+        for reply in replies:
+            size, started = reply.ByteSize(), time.monotonic()
+            with watchdog.allowing(patience.seconds_for(size)):
+                yield reply
+            patience.spend(time.monotonic() - started, size)
 
 
-def _promptly(requests: Iterator[Any], context: grpc.ServicerContext, patience: Patience) -> Iterator[Any]:
-    while True:
-        started = time.monotonic()
-        with _cancelling_after(patience.seconds_for(0), context):
-            message = next(requests, None)
-        if message is None:
-            return
-        patience.spend(time.monotonic() - started, message.ByteSize())
-        yield message
+def _promptly(requests: Iterator[Any], context: grpc.ServicerContext, gateway: Gateway) -> Generator[Any]:
+    patience = Patience(gateway.own_settings)
+    with closing(_Watchdog(context)) as watchdog:
+        while True:
+            started = time.monotonic()
+            with watchdog.allowing(patience.seconds_for(0)):
+                message = next(requests, None)
+            if message is None:
+                return
+            patience.spend(time.monotonic() - started, message.ByteSize())
+            yield message
 
 
-@contextmanager
-def _cancelling_after(seconds: float, context: grpc.ServicerContext) -> Iterator[None]:
+class _Watchdog:
     """Cancelling is the only way to wake a thread that gRPC has blocked on a client."""
-    timer = threading.Timer(seconds, context.cancel)
-    timer.daemon = True
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
+
+    def __init__(self, context: grpc.ServicerContext) -> None:
+        self._context = context
+        self._deadline = math.inf
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, name="lysite-watchdog", daemon=True).start()
+
+    @contextmanager
+    def allowing(self, seconds: float) -> Iterator[None]:
+        self._deadline = time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            self._deadline = math.inf
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(_SECONDS_BETWEEN_LOOKS) and self._context.is_active():
+            if time.monotonic() > self._deadline:
+                self._context.cancel()
