@@ -57,7 +57,8 @@ def tryptic_peptides(
     known = _cuts_of.setdefault(sites.proteins, {})
     rule = (cut_before_proline, sites.whole_proteins)
     cuts, following = known.get(rule) or known.setdefault(rule, _find_cuts(sites.proteins, *rule))
-    found = Peptides(*np.empty((2, len(sites)), np.int64), np.empty(len(sites), bool))
+    start, stop = np.empty((2, len(sites)), np.int64)
+    found = Peptides(start, stop, np.empty(len(sites), bool))
     _between_cuts(cuts, following, offsets, sites.protein, sites.index, missed, reach, *found)
     if sites.whole_proteins:
         found.complete[:] = True

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lysite.arrays import Floats, Matrix, kernel
-from lysite.models.classifiers.vectors import load, multiply_add, store
+from lysite.models.classifiers.vectors import load, multiply_add_each, repeat_each, store
 
 # Six rows by sixteen points fill twelve of AVX2's sixteen registers.
 _ROWS, _POINTS = 6, 16
@@ -60,18 +60,12 @@ def _interleave(rows: Floats, packed: Floats, norms: Floats) -> None:
 @kernel
 def _multiply(groups: Floats, panels: Floats, out: Floats) -> None:
     width, stride = panels.shape[1], out.shape[1]
-    zeros = load(np.zeros(_POINTS, np.float32), 0, _POINTS)
+    zeros = repeat_each(np.zeros(_ROWS, np.float32), 0, _ROWS, _POINTS)
     for panel in range(len(panels)):
         for group in range(len(groups)):
-            rows = groups[group].reshape(-1)
-            a = b = c = d = e = f = zeros
+            totals = zeros
             for column in range(width):
                 points = load(panels, (panel * width + column) * _POINTS, _POINTS)
-                a = multiply_add(rows[column * _ROWS], points, a)
-                b = multiply_add(rows[column * _ROWS + 1], points, b)
-                c = multiply_add(rows[column * _ROWS + 2], points, c)
-                d = multiply_add(rows[column * _ROWS + 3], points, d)
-                e = multiply_add(rows[column * _ROWS + 4], points, e)
-                f = multiply_add(rows[column * _ROWS + 5], points, f)
-            for place, products in enumerate((a, b, c, d, e, f)):
+                totals = multiply_add_each(groups, (group * width + column) * _ROWS, points, totals)
+            for place, products in enumerate(totals):
                 store(out, (group * _ROWS + place) * stride + panel * _POINTS, products)

@@ -19,15 +19,22 @@ import numpy as np
 from lysite.arrays import Arrays, Bytes, Floats, Indices, Matrix, kernel
 from lysite.errors import BundleError
 from lysite.models.classifiers.common import by_column, checked, sigmoid
+from lysite.models.classifiers.vectors import (
+    SUMS_AT_ONCE,
+    multiply_add,
+    multiply_add_each,
+    repeat_each,
+    store,
+    where_above,
+)
 from lysite.models.classifiers.vectors import load as load_vector
-from lysite.models.classifiers.vectors import multiply_add, store, where_above
 from lysite.sequences.alphabet import ALPHABET
 
 CODES = len(ALPHABET)
 
 # Sites run side by side through the same instructions, so a score cannot depend on its place in a batch.
 _LANES = 16
-_GROUP = 4  # units whose sums stay in registers together
+_GROUP = SUMS_AT_ONCE  # units whose sums stay in registers together
 
 
 class _Weights(NamedTuple):
@@ -37,6 +44,7 @@ class _Weights(NamedTuple):
     numbers: Indices
     near: int
     motif_near: int
+    filters: int
     low: Floats
     high: Floats
     centre: Floats
@@ -75,9 +83,9 @@ class Net:
         low, high, centre = (
             checked(arrays, name, np.float32, len(numbers)) for name in ("low", "high", "centre")
         )
-        layers = _grouped(motif), _grouped(first), _grouped(second), _grouped(np.tile(last, _GROUP))
+        layers = map(_grouped, (motif, first, second, last))
         self._weights = _Weights(
-            window, bounds, letters, numbers, near, motif_near, low, high, centre, embedding, *layers
+            window, bounds, letters, numbers, near, motif_near, filters, low, high, centre, embedding, *layers
         )
 
     def __call__(self, features: Matrix) -> Floats:
@@ -89,19 +97,18 @@ class Net:
 
 
 def _grouped(layer: Floats) -> Floats:
-    """Groups by inputs by the units of a group."""
-    if layer.shape[1] % _GROUP:
-        raise ValueError(f"a net's units must come in groups of {_GROUP}")
+    """Groups by inputs by the units of a group. The last is filled up with zeros."""
+    layer = np.pad(layer, ((0, 0), (0, -layer.shape[1] % _GROUP)))
     return np.ascontiguousarray(layer.reshape(len(layer), -1, _GROUP).transpose(1, 0, 2))
 
 
 @kernel
 def _run(columns: Bytes, net: _Weights, margins: Floats) -> None:
-    depth, filters, half = net.embedding.shape[1], len(net.motif) * _GROUP, len(net.window) // 2
+    depth, filters, half = net.embedding.shape[1], net.filters, len(net.window) // 2
     span = (net.motif.shape[1] - 1) // depth
     tile = np.zeros((len(columns), _LANES), np.uint8)
     embedded, inside = _rows(2 * half * depth), _rows(2 * half)
-    found, hidden, margin = _rows(filters), _rows(len(net.first) * _GROUP), _rows(_GROUP)
+    found, hidden, margin = _rows(filters), _rows(net.second.shape[1] - 1), _rows(1)
     inputs = _rows(net.last.shape[1] - 1)  # the second layer is written after them
     at_near = len(net.letters) * depth
     at_motifs = at_near + 2 * net.near * depth
@@ -192,24 +199,19 @@ def _add_to_sums(found: Floats, inside: Floats, sums: Floats) -> None:
 
 @kernel
 def _layer(inputs: Floats, weights: Floats, floor: float, out: Floats) -> None:
-    """`max(bias + weights @ inputs, floor)`, for as many of the inputs as there are weights."""
+    """`max(bias + weights @ inputs, floor)`, for as many inputs as have weights, and units as fit `out`."""
     out[0] = floor
     floors = load_vector(out, 0, _LANES)
+    rows = weights.shape[1]
     for group in range(len(weights)):
-        at = group * _GROUP * _LANES
-        for unit in range(_GROUP):
-            for lane in range(_LANES):
-                out[group * _GROUP + unit, lane] = weights[group, 0, unit]
-        a, b = load_vector(out, at, _LANES), load_vector(out, at + _LANES, _LANES)
-        c, d = load_vector(out, at + 2 * _LANES, _LANES), load_vector(out, at + 3 * _LANES, _LANES)
-        for row in range(1, weights.shape[1]):
+        first = group * rows * _GROUP
+        totals = repeat_each(weights, first, _GROUP, _LANES)
+        for row in range(1, rows):
             value = load_vector(inputs, (row - 1) * _LANES, _LANES)
-            a = multiply_add(weights[group, row, 0], value, a)
-            b = multiply_add(weights[group, row, 1], value, b)
-            c = multiply_add(weights[group, row, 2], value, c)
-            d = multiply_add(weights[group, row, 3], value, d)
-        for unit, total in enumerate((a, b, c, d)):
-            store(out, at + unit * _LANES, where_above(total, floor, total, floors))
+            totals = multiply_add_each(weights, first + row * _GROUP, value, totals)
+        for unit, total in enumerate(totals):
+            if group * _GROUP + unit < len(out):
+                store(out, (group * _GROUP + unit) * _LANES, where_above(total, floor, total, floors))
 
 
 load = Net

@@ -8,9 +8,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
+from numba import config, types
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic, models, register_model
+
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# Vectors of 16 floats that fill eight registers, which keeps a core's multipliers busy. numba's cache goes by
+# the same features.
+SUMS_AT_ONCE = 8 if "+avx512f" in _FEATURES else 4
 
 
 class Vector(types.Type):
@@ -43,6 +48,20 @@ def _repeat(builder: Any, scalar: Any, lanes: int) -> Any:
     empty = ir.Constant(ir.VectorType(scalar.type, lanes), ir.Undefined)
     first = builder.insert_element(empty, scalar, ir.IntType(32)(0))
     return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), lanes), None))
+
+
+def _scalars(context: Any, builder: Any, signature: Any, arguments: Any, count: int) -> list[Any]:
+    kind = context.get_value_type(signature.args[0].dtype)
+    first = _address(context, builder, signature, arguments, kind)
+    return [builder.load(builder.gep(first, [ir.IntType(32)(step)]), typ=kind) for step in range(count)]
+
+
+def _fused(builder: Any, factor: Any, vector: Any, total: Any) -> Any:
+    kind = vector.type
+    function = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(kind, [kind] * 3), f"llvm.fmuladd.v{kind.count}f32"
+    )
+    return builder.call(function, [_repeat(builder, factor, kind.count), vector, total])
 
 
 @_operation
@@ -85,10 +104,30 @@ def multiply_add(_: Any, factor: Any, vector: Any, total: Any) -> Any:
     """`factor * vector + total`, in float32."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = arguments[1].type
-        fused = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(kind, [kind] * 3), f"llvm.fmuladd.v{vector.lanes}f32"
-        )
-        return builder.call(fused, [_repeat(builder, arguments[0], vector.lanes), *arguments[1:]])
+        return _fused(builder, *arguments)
 
     return vector(types.float32, vector, total), generate
+
+
+@_operation
+def repeat_each(_: Any, array: Any, offset: Any, count: Any, lanes: Any) -> Any:
+    """`tuple(np.full(lanes, x) for x in array[offset : offset + count])`, where the sizes are constants."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        scalars = _scalars(context, builder, signature, arguments, count.literal_value)
+        return cgutils.pack_array(builder, [_repeat(builder, each, lanes.literal_value) for each in scalars])
+
+    vectors = types.UniTuple(Vector(array.dtype, lanes.literal_value), count.literal_value)
+    return vectors(array, offset, count, lanes), generate
+
+
+@_operation
+def multiply_add_each(_: Any, array: Any, offset: Any, vector: Any, totals: Any) -> Any:
+    """`multiply_add` for each of a tuple of totals, whose factors start at `array[offset]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        factors = _scalars(context, builder, signature, arguments, len(totals))
+        pairs = zip(factors, cgutils.unpack_tuple(builder, arguments[3]), strict=True)
+        return cgutils.pack_array(builder, [_fused(builder, a, arguments[2], total) for a, total in pairs])
+
+    return totals(array, offset, vector, totals), generate
