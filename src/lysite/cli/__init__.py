@@ -95,6 +95,6 @@ def main() -> None:
     os.environ.setdefault("POLARS_MAX_THREADS", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # its notes would break up the servers' JSON logs
     # Imports make many objects and no garbage: searching them again and again, and at exit, only costs time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     app(sys.argv[1:], prog_name="lysite")

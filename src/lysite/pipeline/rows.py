@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from lysite.arrays import Bytes, Flags, Indices, kernel
+from lysite.arrays import Bytes, Flags, Indices
 from lysite.models.info import ModelInfo
 from lysite.pipeline.options import Options
 from lysite.pipeline.stages import BATCH_SITES, Aggregator, Scores, largest_batch
@@ -49,7 +49,7 @@ def site_rows(
     letters = pl.Series(sites.with_width(model.window_width).window_letters)
     windows = letters.cast(pl.List(pl.UInt8)).cast(pl.Binary).cast(pl.String)
     peptides = tryptic_peptides(sites)
-    peptide = letter_ranges(sites.proteins.letters, peptides.start, peptides.stop)
+    peptide = _strings(sites.proteins.letters, peptides.start, peptides.stop)
     detectable = pl.Series(peptides.detectable)
     if len(unknown := np.flatnonzero(~peptides.complete)):
         peptide.scatter(unknown, None)
@@ -112,18 +112,9 @@ def _batches(protein: Indices, lengths: Indices) -> list[Indices]:
     return np.split(site, np.flatnonzero(np.diff(load // _BATCH_RESIDUES)) + 1)
 
 
-def letter_ranges(letters: Bytes, start: Indices, stop: Indices) -> pl.Series:
-    """To slice them, polars would plan a query, which costs as much as a protein."""
-    lines = np.full((stop - start + 1).sum(), ord("\n"), np.uint8)
-    _write_lines(letters, start, stop, lines)
-    return pl.Series(str(lines.data, "ascii").split("\n")[:-1], dtype=pl.String)
-
-
-@kernel
-def _write_lines(letters: Bytes, start: Indices, stop: Indices, lines: Bytes) -> None:
-    at = 0
-    for line in range(len(start)):
-        for letter in letters[start[line] : stop[line]]:
-            lines[at] = letter
-            at += 1
-        at += 1
+def _strings(letters: Bytes, start: Indices, stop: Indices) -> pl.Series:
+    whole = pl.lit(
+        pl.Series([letters.tobytes()])
+    ).first()  # as a plain literal, it would be copied many times
+    ranges = whole.bin.slice(pl.Series(start), pl.Series(stop - start))
+    return pl.select(ranges.cast(pl.String)).to_series()

@@ -59,13 +59,10 @@ def warm_up(store: ModelStore, kinds: Collection[str] = KINDS) -> None:
             log.warning("%s", error)
 
 
-def warm_up_rows() -> None:
+def warm_up_windows() -> None:
     """The kernels that turning scores into rows needs."""
-    from lysite.pipeline.rows import letter_ranges  # the stages that only score do without polars
-
     sites = SiteBatch.centres(_SEQUENCES)
-    peptides = tryptic_peptides(sites)
-    _ = sites.window_letters, letter_ranges(sites.proteins.letters, peptides.start, peptides.stop)
+    _ = sites.window_letters, tryptic_peptides(sites)
 
 
 def _score_samples(aggregator: LocalAggregator, model: ModelInfo) -> None:
@@ -76,4 +73,3 @@ def _score_samples(aggregator: LocalAggregator, model: ModelInfo) -> None:
 
 if __name__ == "__main__":
     warm_up(ModelStore())
-    warm_up_rows()

@@ -7,7 +7,7 @@ import polars as pl
 
 from lysite.formats.results import Results
 
-_ROWS_AT_ONCE = 8192  # small buffers are used again, where large ones need fresh memory
+_CELLS_AT_ONCE = 1 << 16  # small buffers stay in the cache and are used again
 _FORMULA_START = r"^[=+\-@\t\r]"
 _NUMBER = r"[+-]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?|inf|infinity)"
 # Search engines write bare signs and lists of signed numbers; those must come back as they were.
@@ -27,9 +27,10 @@ def _render(results: Results, separator: str) -> Iterator[bytes]:
         rows = _without_formulas(chunk.rows)
         if number == 0:
             rows.columns = _without_formulas(pl.DataFrame({"name": rows.columns}))["name"].to_list()
-        for start in range(0, max(len(rows), 1), _ROWS_AT_ONCE):
+        at_once = max(1, _CELLS_AT_ONCE // max(rows.width, 1))
+        for start in range(0, max(len(rows), 1), at_once):
             buffer = io.BytesIO()
-            rows.slice(start, _ROWS_AT_ONCE).write_csv(
+            rows.slice(start, at_once).write_csv(
                 buffer, separator=separator, include_header=number == start == 0, float_scientific=False
             )
             yield buffer.getvalue()
