@@ -8,7 +8,7 @@ import polars as pl
 from lysite.arrays import Bytes, Flags, Indices
 from lysite.models.info import ModelInfo
 from lysite.pipeline.options import Options
-from lysite.pipeline.stages import BATCH_SITES, Aggregator, Scores, largest_batch
+from lysite.pipeline.stages import Aggregator, Scores, largest_batch
 from lysite.pipeline.work import map_batches
 from lysite.sequences.digestion import tryptic_peptides
 from lysite.sequences.proteins import Proteins
@@ -100,15 +100,15 @@ def rows_at(
         sites = SiteBatch(packed, owners, at[batch], whole_proteins=whole_proteins)
         return site_rows(aggregator, model, tasks, sites, options)
 
-    batches = _batches(protein, sequences.str.len_bytes().to_numpy())
+    batches = _batches(protein, sequences.str.len_bytes().to_numpy(), largest_batch(model))
     rows = pl.concat(map_batches(score, batches), rechunk=True)
     return rows[(site[:, None] * len(tasks) + np.arange(len(tasks))).ravel()]
 
 
-def _batches(protein: Indices, lengths: Indices) -> list[Indices]:
+def _batches(protein: Indices, lengths: Indices, most_sites: int) -> list[Indices]:
     """Runs of sites, which are fewer where their proteins have many residues."""
     site = np.arange(len(protein))
-    load = site * (_BATCH_RESIDUES // BATCH_SITES) + (lengths.cumsum(dtype=np.int64) - lengths)[protein]
+    load = site * (_BATCH_RESIDUES // most_sites) + (lengths.cumsum(dtype=np.int64) - lengths)[protein]
     return np.split(site, np.flatnonzero(np.diff(load // _BATCH_RESIDUES)) + 1)
 
 
