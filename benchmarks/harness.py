@@ -80,8 +80,16 @@ def seconds(work: Callable[[], object], runs: int = 3) -> float:
     return median(times)
 
 
-def run_process(command: Sequence[object], runs: int = 1) -> Process:
-    """The fastest of some runs of a whole process, and its peak memory."""
+def run_process(command: Sequence[object], runs: int = 1, output: Path | None = None) -> Process:
+    """The fastest of some runs of a whole process, and its peak memory. `output` is passed as `-o`."""
     # A child's peak starts at its parent's, so a small process stands between this one and it.
     timed = [sys.executable, "-S", "-c", _TIMER, *map(str, command)]
-    return min(Process(*map(float, subprocess.check_output(timed).split())) for _ in range(runs))
+    if output:
+        timed += ["-o", str(output)]
+
+    def once() -> Process:
+        if output:
+            output.unlink(missing_ok=True)  # or this run would be charged for deleting the last one's
+        return Process(*map(float, subprocess.check_output(timed).split()))
+
+    return min(once() for _ in range(runs))

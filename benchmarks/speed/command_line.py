@@ -11,7 +11,7 @@ from benchmarks.harness import LYSITE, Bench, Figure, Process, count_lysines, ru
 
 def predict(bench: Bench, fasta: Path, species: str = "human", threads: int = 1, runs: int = 1) -> Process:
     options = ["--species", species, "--modification", "malonylation", "--threads", threads]
-    return run_process([*LYSITE, "predict", fasta, *options, "--output", bench.scratch / "rows.tsv"], runs)
+    return run_process([*LYSITE, "predict", fasta, *options], runs, bench.scratch / "rows.tsv")
 
 
 def awkward_inputs(bench: Bench) -> dict[str, str]:

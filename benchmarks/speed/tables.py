@@ -13,6 +13,7 @@ from lysite.sequences.alphabet import AMINO_ACIDS
 ROWS = 100_000
 RUNS = 4
 VARIANTS = 10_000
+RUNS_TIMED = 5  # since a difference of two short times is noisy
 OTHER_COLUMNS = 50  # as many as DIA-NN's report has
 TASK = ["--species", "human", "--modification", "malonylation", "--threads", 1]
 
@@ -72,33 +73,39 @@ def measure(bench: Bench) -> Iterator[Figure]:
         records = [record for record in read_fasta(file) if isinstance(record, Record)]
     tables = write_tables(records, bench.scratch)
 
-    def timed(*arguments: object, runs: int = 2) -> float:
-        return run_process([*LYSITE, *arguments, *TASK, "-o", output], runs).seconds
+    def timed(*arguments: object) -> float:
+        return run_process([*LYSITE, *arguments, *TASK], RUNS_TIMED, output).seconds
 
     # Starting takes as long for any input, and would weigh most on the smallest.
-    (one := bench.scratch / "one.fasta").write_text(bench.one_protein())
-    start = timed("predict", one, runs=3)
-    fasta_seconds, lysines = timed("predict", fasta, runs=1), count_lysines(fasta)
+    first = write_fasta(records, 1, bench.scratch / "first.fasta")
+    fasta_start, fasta_seconds, lysines = (
+        timed("predict", first),
+        timed("predict", fasta),
+        count_lysines(fasta),
+    )
+
+    def start_of(command: str, table: Path) -> float:
+        """The same command on the table's first row, and only that row's protein."""
+        head = table.read_text().splitlines(keepends=True)[: 1 if command == "variants" else 2]
+        (row := bench.scratch / "row.tsv").write_text("".join(head))
+        named = [record for record in records if record.name == head[-1].split()[0]]
+        return timed(command, row, "--proteins", write_fasta(named, 1, bench.scratch / "named.fasta"))
 
     @cache
     def as_fasta(sites: int) -> float:
         return timed("predict", write_fasta(records, sites, bench.scratch / "as-many.fasta"))
 
-    def compared(work: str, sites: int, seconds: float) -> Iterator[Figure]:
-        unit = "of predict's rate"
-        net = sites / (seconds - start) / (lysines / (fasta_seconds - start))
+    def compared(work: str, command: str, table: Path) -> Iterator[Figure]:
+        start, seconds = start_of(command, table), timed(command, table, "--proteins", fasta)
+        sites, unit = count_scores(output) if command == "variants" else ROWS, "of predict's rate"
+        net = sites / (seconds - start) / (lysines / (fasta_seconds - fasta_start))
         yield Figure(f"{work}, less start-up", net, unit, at_least=0.5)
         yield Figure(f"{work}, whole process", sites / seconds / (lysines / fasta_seconds), unit)
         yield Figure(
             f"{work}, whole process, against FASTA of as many sites", as_fasta(sites) / seconds, unit
         )
 
-    works = {
-        "plain": "100,000 rows of protein and position",
-        "runs": f"100,000 rows of DIA-NN, {RUNS} runs",
-        "report": "100,000 rows of DIA-NN, no site twice",
-    }
-    for kind, work in works.items():
-        yield from compared(work, ROWS, timed("predict", tables[kind], "--proteins", fasta))
-    seconds = timed("variants", tables["variants"], "--proteins", fasta)
-    yield from compared("10,000 variants", count_scores(output), seconds)
+    yield from compared("100,000 rows of protein and position", "predict", tables["plain"])
+    yield from compared(f"100,000 rows of DIA-NN, {RUNS} runs", "predict", tables["runs"])
+    yield from compared("100,000 rows of DIA-NN, no site twice", "predict", tables["report"])
+    yield from compared("10,000 variants", "variants", tables["variants"])

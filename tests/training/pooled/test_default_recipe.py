@@ -56,6 +56,5 @@ def test_the_shipped_model_beats_the_simpler_one_in_every_task(shipped):
         for species, floor in floors.items():
             assert figures[modification, species]["auc"] >= floor
     of_papers = [metrics for task, metrics in figures.items() if task.modification != "succinylation"]
-    assert np.mean([metrics["auc"] for metrics in of_papers]) >= 0.845
-    # The goal here is 0.845 too, which the model misses by 0.0003. This guards what it does reach.
-    assert np.mean([metrics["within_protein_auc"] for metrics in of_papers]) >= 0.844
+    for name in ("auc", "within_protein_auc"):
+        assert np.mean([metrics[name] for metrics in of_papers]) >= 0.845

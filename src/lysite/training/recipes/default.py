@@ -10,7 +10,7 @@ _PEPTIDE = ("Cuts", "CutResidues", "Visibility", "Peptide")
 _PROTEIN = ("Protein", "Place", "Rivals")
 
 _POOLING = {"related_species": [["human", "mouse"]], "evening": 0.3}
-_BOOSTING = {**_POOLING, "negative_share": 0.4, "fewest_negatives": 8000, "ample_sites": 25_000, "trust": 0.8}
+_BOOSTING = {**_POOLING, "negative_share": 1, "fewest_negatives": 4000, "ample_sites": 25_000, "trust": 0.8}
 
 _WITHIN_FAMILIES = {"within_families": True}
 
@@ -63,13 +63,13 @@ _WHOLE_PROTEIN = Member(
     trainer=boost_pooled,
 )
 
-_ARCHITECTURE = {"depth": 8, "near": 8, "span": 5, "filters": 16, "motif_near": 5, "first": 96, "second": 48}
+_ARCHITECTURE = {"depth": 12, "near": 7, "span": 5, "filters": 16, "motif_near": 5, "first": 96, "second": 48}
 _NET = Member(
     "net",
     {
         **_POOLING,
-        "negative_share": 0.25,
-        "fewest_negatives": 1000,
+        "negative_share": 0.5,
+        "fewest_negatives": 4000,
         "columns": {
             "window": ["Residues.*"],
             "bounds": ["*Cuts.usual.before", "*Cuts.usual.after"],
@@ -79,9 +79,9 @@ _NET = Member(
             "unread": ["Properties.*"],
         },
         "architecture": _ARCHITECTURE,
-        "prior": {"residues": 0.08, "motifs": 0.03, "numbers": 0.035},
+        "prior": {"residues": 0.16, "motifs": 0.12, "numbers": 0.1},
         "dropout": {"residues": 0.2, "numbers": 0.15, "protein": 0.4, "hidden": 0.27},
-        "epochs": 10,
+        "epochs": 14,
         "learning_rate": 0.004,
         "decay": 0.3,
     },
@@ -98,7 +98,6 @@ _FOR_WINDOWS = Recipe(
         _LIGHTGBM.with_parameters(
             {
                 "negative_share": 0.25,
-                "fewest_negatives": 4000,
                 "shared": {**_SHARED_RANDOM, "trees": 250, "learning_rate": 0.1},
                 "own": {**_OWN_RANDOM, "trees": 300, "learning_rate": 0.06},
             }
