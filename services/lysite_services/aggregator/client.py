@@ -1,5 +1,6 @@
 """The aggregator in another process."""
 
+import time
 from collections.abc import Sequence
 
 import msgspec
@@ -17,7 +18,10 @@ from lysite_services.evolution.profile_calls import ProfileClient
 from lysite_services.runtime import wire
 from lysite_services.runtime.bundles import call_with_model
 from lysite_services.runtime.host import Host
+from lysite_services.runtime.lanes import SMALL_SITES
 from lysite_services.runtime.replicas import Replicas
+
+_FRESH_SECONDS = 1  # of a description, which saves a call for each request of a burst
 
 
 class RemoteAggregator(ProfileClient):
@@ -31,6 +35,8 @@ class RemoteAggregator(ProfileClient):
         self._replicas = host.connect("aggregator", addresses, AggregatorServiceStub)
         self._fetch = host.fetch_bundle
         self._held: dict[str, Bundle] = {}
+        self._described: dict[str, tuple[float, ModelInfo]] = {}
+        self._without_searches: set[str] = set()
 
     def models(self) -> list[ModelInfo]:
         reply = self._replicas.call(lambda stub: stub.ListModels, pb.AggregatorServiceListModelsRequest())
@@ -39,6 +45,8 @@ class RemoteAggregator(ProfileClient):
     def describe(self, model: str) -> ModelInfo:
         if not NAME.fullmatch(model):  # such text may not even encode
             raise NotFoundError(f"There is no model {model[:100]!r}.")
+        if (known := self._described.get(model)) and time.monotonic() < known[0]:
+            return known[1]
         request = pb.AggregatorServiceDescribeRequest(held=list(self._held))
         reply = call_with_model(
             self._replicas, lambda stub: stub.Describe, request, model, self._find_bundle, brief=True
@@ -46,6 +54,9 @@ class RemoteAggregator(ProfileClient):
         info = msgspec.json.decode(reply.model, type=ModelInfo)
         if reply.bundle:
             self._held[info.hash] = Bundle(reply.bundle, info.name)
+        if not info.needs_profiles:
+            self._without_searches.add(info.hash)
+        self._described[model] = time.monotonic() + _FRESH_SECONDS, info
         return info
 
     def bundle(self, model: str) -> Bundle:
@@ -56,7 +67,10 @@ class RemoteAggregator(ProfileClient):
         for modification, species in tasks:
             request.tasks.add(modification=modification, species=species)
         wire.pack_sites(sites, request.sites)
-        reply = call_with_model(self._replicas, lambda stub: stub.Score, request, model, self._find_bundle)
+        brief = len(sites) <= SMALL_SITES and model in self._without_searches
+        reply = call_with_model(
+            self._replicas, lambda stub: stub.Score, request, model, self._find_bundle, brief=brief
+        )
         shape = (len(sites), len(tasks))
         return Scores(
             raw=wire.unpack_array(reply.raw, wire.FLOATS, *shape),

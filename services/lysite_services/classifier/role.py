@@ -1,5 +1,7 @@
 """`lysite serve classifier`."""
 
+from functools import partial
+
 import grpc
 
 from lysite.errors import SetupError
@@ -13,7 +15,7 @@ from lysite_services.classifier.stage import MeteredClassifier
 from lysite_services.runtime import wire
 from lysite_services.runtime.bundles import receive_model
 from lysite_services.runtime.host import Host
-from lysite_services.runtime.lanes import Lanes
+from lysite_services.runtime.lanes import ComputingLanes
 
 
 def start(host: Host) -> None:
@@ -27,7 +29,7 @@ class _Servicer(ClassifierServiceServicer):
         self.kinds = host.kinds or KINDS
         self._store = host.store
         self._stage = MeteredClassifier(host.store)
-        self._lanes = Lanes("classifier", host.settings, host.settings.threads)
+        self._lanes = ComputingLanes("classifier", host.settings)
 
     def Score(
         self, request: pb.ClassifierServiceScoreRequest, context: grpc.ServicerContext
@@ -37,8 +39,8 @@ class _Servicer(ClassifierServiceServicer):
         self._check_members(model, members)
         features = wire.unpack_features(request.features)
         reply = pb.ClassifierServiceScoreResponse()
-        with self._lanes.turn(len(features)):
-            wire.pack_array(self._stage.score(model.bundle.hash, members, features), reply.scores)
+        score = partial(self._stage.score, model.bundle.hash, members, features)
+        wire.pack_array(self._lanes.run(len(features), score), reply.scores)
         return reply
 
     def _check_members(self, model: Model, members: list[MemberId]) -> None:

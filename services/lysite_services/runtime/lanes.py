@@ -1,16 +1,20 @@
 """Bounded queues of batches, in which a small one never waits behind bulk work."""
 
+import os
+import sys
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 
-from lysite.concurrency import current_cancellation
+from lysite.concurrency import Result, current_cancellation, submit
 from lysite.errors import OverloadedError
 from lysite_services.runtime import metrics
 from lysite_services.runtime.settings import Settings
 
 SMALL_SITES = 256
+_BULK_NICENESS = 10
 
 
 class Lane:
@@ -74,3 +78,21 @@ class Lanes:
 
     def turn(self, sites: int) -> AbstractContextManager[None]:
         return (self._small if sites <= SMALL_SITES else self._bulk).turn()
+
+
+class ComputingLanes(Lanes):
+    """For a stage that only computes. Its bulk batches give way on the cores, to other processes too."""
+
+    def __init__(self, stage: str, settings: Settings) -> None:
+        super().__init__(stage, settings, settings.threads)
+        # Threads of their own, since none may take back its priority.
+        self._modest = ThreadPoolExecutor(settings.threads, "lysite-bulk", _lower_priority)
+
+    def run(self, sites: int, work: Callable[[], Result]) -> Result:
+        with self.turn(sites):
+            return work() if sites <= SMALL_SITES else submit(self._modest, lambda _: work(), None).result()
+
+
+def _lower_priority() -> None:
+    if sys.platform == "linux":  # elsewhere it would be the whole process's
+        os.nice(_BULK_NICENESS)

@@ -99,11 +99,15 @@ class LocalAggregator:
 
     def _raw_scores(self, model: Model, predictors: list[int], features: Matrix) -> dict[int, Floats]:
         specs = model.manifest.predictors
-        # Members of one kind that read the same columns share a call.
+        # Members of one kind share a call if they read the same columns, or if one of them reads all.
+        sent_all = {member.kind for p in predictors for member in specs[p].members if not member.columns}
         calls = defaultdict(list)
         for predictor in predictors:
             for place, member in enumerate(specs[predictor].members):
-                calls[member.kind, tuple(member.columns or ())].append(MemberId(predictor, place))
+                columns = tuple(member.columns or ())
+                if member.kind in sent_all and len(columns) < features.shape[1]:
+                    columns = ()
+                calls[member.kind, columns].append(MemberId(predictor, place))
 
         results = self._run_all(
             [

@@ -7,6 +7,7 @@ import numpy as np
 from lysite.arrays import Flags, Floats, Matrix
 from lysite.errors import InputError, SetupError
 from lysite.evolution.source import Profile, ProfileSource, SearchSetup, attach_profiles
+from lysite.models.model import Model
 from lysite.models.store import ModelStore
 from lysite.pipeline.stages import MemberId
 from lysite.sequences.sites import SiteBatch
@@ -66,6 +67,16 @@ class LocalClassifier:
 
     def score(self, model: str, members: Sequence[MemberId], features: Matrix) -> Floats:
         loaded = self._store.get(model)
-        if any(loaded.column_count(*member) != features.shape[1] for member in members):
-            raise InputError("The features do not have the columns that the classifier reads.")
-        return np.column_stack([loaded.member(*member)(features) for member in members])
+        return np.column_stack(
+            [loaded.member(*each)(_own_columns(loaded, each, features)) for each in members]
+        )
+
+
+def _own_columns(model: Model, member: MemberId, features: Matrix) -> Matrix:
+    predictor = model.manifest.predictors[member.predictor]
+    columns = predictor.members[member.member].columns
+    if features.shape[1] == model.column_count(*member):
+        return features
+    if columns and features.shape[1] == model.info.predictors[member.predictor].features:
+        return features.T[columns].T
+    raise InputError("The features do not have the columns that the classifier reads.")

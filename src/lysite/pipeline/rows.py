@@ -18,6 +18,7 @@ from lysite.tasks import Task
 DECIMALS = 6
 
 _BATCH_RESIDUES = 1 << 21
+_WORTH_A_QUERY = 1000  # sites; polars takes as long to plan one as Python does to slice so many
 
 
 def score_sites(aggregator: Aggregator, model: ModelInfo, tasks: Sequence[Task], sites: SiteBatch) -> Scores:
@@ -113,8 +114,11 @@ def _batches(protein: Indices, lengths: Indices, most_sites: int) -> list[Indice
 
 
 def _strings(letters: Bytes, start: Indices, stop: Indices) -> pl.Series:
-    whole = pl.lit(
-        pl.Series([letters.tobytes()])
-    ).first()  # as a plain literal, it would be copied many times
-    ranges = whole.bin.slice(pl.Series(start), pl.Series(stop - start))
-    return pl.select(ranges.cast(pl.String)).to_series()
+    if len(start) < _WORTH_A_QUERY:
+        text = str(letters.data, "ascii")
+        return pl.Series(
+            [text[a:b] for a, b in zip(start.tolist(), stop.tolist(), strict=True)], dtype=pl.String
+        )
+    # As a plain literal, the letters would be copied many times.
+    whole = pl.lit(pl.Series([letters.tobytes()])).first()
+    return pl.select(whole.bin.slice(pl.Series(start), pl.Series(stop - start)).cast(pl.String)).to_series()

@@ -61,7 +61,7 @@ class Evolution(Protocol):
 
 class Classifier(Protocol):
     def score(self, model: str, members: Sequence[MemberId], features: Matrix) -> Floats:
-        """Sites by members, for members that read the same columns."""
+        """Sites by members, from the columns that they all read, or else from their whole feature set."""
 
 
 class Aggregator(Protocol):

@@ -433,11 +433,11 @@ class ClassifierServiceScoreRequest(_message.Message):
     @_builtins.property
     def model(self) -> Global___StageModel: ...
     @_builtins.property
-    def members(self) -> _containers.RepeatedCompositeFieldContainer[Global___ClassifierMember]:
-        """All of them read the same columns."""
-
+    def members(self) -> _containers.RepeatedCompositeFieldContainer[Global___ClassifierMember]: ...
     @_builtins.property
-    def features(self) -> Global___PackedArray: ...
+    def features(self) -> Global___PackedArray:
+        """The columns that all of the members read, or else their whole feature set."""
+
     def __init__(
         self,
         *,

@@ -1,11 +1,13 @@
+import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from prometheus_client import REGISTRY
 
-from lysite.concurrency import Cancellation
+from lysite.concurrency import Cancellation, current_cancellation
 from lysite.errors import CancelledError, DeadlineError, OverloadedError
-from lysite_services.runtime.lanes import SMALL_SITES, Lanes
+from lysite_services.runtime.lanes import SMALL_SITES, ComputingLanes, Lanes
 from lysite_services.runtime.settings import Settings
 from tests.support import wait_until
 
@@ -56,3 +58,12 @@ def test_a_failure_frees_its_slot(lanes):
     with pytest.raises(ZeroDivisionError):
         take_turn(lanes, then=lambda: 1 / 0)
     take_turn(lanes, Cancellation(60))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux gives threads priorities of their own")
+def test_only_bulk_computing_runs_at_a_lower_priority():
+    lanes, usual = ComputingLanes("trial", Settings()), os.nice(0)
+    assert lanes.run(BULK, lambda: os.nice(0)) == min(usual + 10, 19)
+    assert lanes.run(SMALL_SITES, lambda: os.nice(0)) == usual
+    with Cancellation().active() as cancellation:
+        assert lanes.run(BULK, current_cancellation) is cancellation
