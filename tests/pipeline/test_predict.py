@@ -1,15 +1,22 @@
 import io
 from types import SimpleNamespace
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lysite
-from lysite.errors import SkippedRecordWarning, UsageError
+from lysite.errors import InputError, SkippedRecordWarning, UsageError
 from lysite.formats.results import SITE_COLUMNS
 from lysite.pipeline import records, rows
+from lysite.pipeline.local import LocalClassifier
+from lysite.pipeline.session import local_store
+from lysite.pipeline.stages import MemberId
+from lysite.sequences.proteins import Proteins
+from lysite.sequences.sites import SiteBatch
+from lysite.tasks import Task
 from tests.support import EXAMPLE_PROTEINS, random_protein
 
 PROTEINS = {f"p{seed}": random_protein(60 + 37 * seed, seed) for seed in range(30)}
@@ -32,6 +39,7 @@ def test_rows_do_not_depend_on_batches_threads_or_neighbours(model, batch, threa
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(records, "BATCH_SITES", batch)
         patch.setattr(rows, "largest_batch", lambda _: batch)
+        patch.setattr(rows, "_WORTH_A_QUERY", 1)
         found = lysite.predict(
             {name: PROTEINS[name] for name in order[:8]}, "ecoli", model=model, threads=threads
         )
@@ -101,3 +109,17 @@ def test_real_proteins_with_odd_residues(data_dir):
     path = data_dir / "user-files" / "ecoli_subset.fasta"
     lysines = sum(line.count("K") for line in path.read_text().splitlines() if not line.startswith(">"))
     assert len(lysite.predict(path)) == 3 * lysines
+
+
+def test_members_that_share_a_call_each_read_their_own_columns():
+    store = local_store()
+    model, classifier = store.get("default"), LocalClassifier(store)
+    predictor = model.info.predictor_index(Task("acetylation", "ecoli"), True)
+    spec = model.manifest.predictors[predictor]
+    features = model.feature_set(spec.feature_set).compute(SiteBatch.lysines(Proteins.pack([PROTEINS["p9"]])))
+    wide, narrow = MemberId(predictor, 0), MemberId(predictor, 3)
+    own = features[:, spec.members[3].columns]
+    alone = [classifier.score("default", [wide], features), classifier.score("default", [narrow], own)]
+    assert np.array_equal(classifier.score("default", [wide, narrow], features), np.hstack(alone))
+    with pytest.raises(InputError, match="columns"):
+        classifier.score("default", [wide, narrow], own)

@@ -38,7 +38,7 @@ def test_one_large_piece_has_every_thread():
 def test_a_shuffled_table_scores_as_fasta_does_in_batches_of_any_size(monkeypatch):
     expected = lysite.predict(EXAMPLE_PROTEINS, "ecoli", modification="acetylation")
     expected = expected.sample(200, with_replacement=True, seed=0)
-    monkeypatch.setattr(rows, "BATCH_SITES", 16)
+    monkeypatch.setattr(rows, "largest_batch", lambda _: 16)
     monkeypatch.setattr(rows, "_BATCH_RESIDUES", 1024)
     table = expected.select("protein", "position")
     found = lysite.predict(table, "ecoli", modification="acetylation", proteins=EXAMPLE_PROTEINS, threads=3)
