@@ -36,4 +36,6 @@ class MemoryLog:
                 quarters = [median(samples[start * size :][:size]) for start in range(4)]
                 shown = ", ".join(f"{each:.0f}" for each in quarters)
                 seen = f"{shown} MiB by quarters of {len(samples)} s; peak {max(samples):.0f}"
-                yield Verdict(f"memory of {name}", seen, quarters[3] <= quarters[2] * (1 + _MOST_GROWTH))
+                # Under a leak the third quarter is the higher; a dip in it, as in an outage, is no growth.
+                level = quarters[3] <= max(quarters[1:3]) * (1 + _MOST_GROWTH)
+                yield Verdict(f"memory of {name}", seen, level)
