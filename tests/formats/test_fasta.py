@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import lysite
 from lysite.errors import LimitError, LysiteError
 from lysite.formats import fasta
 from lysite.formats.fasta import Record, read_fasta
@@ -211,3 +212,9 @@ def test_it_does_not_matter_where_the_pieces_of_a_file_end(size, monkeypatch):
     assert expected[1].sequence == FIRST + "MK"
     monkeypatch.setattr(fasta, "_LONGEST_PIECE", size)
     assert read() == expected
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u2003"])
+def test_spaces_from_a_web_page_change_nothing(space):
+    typed = ">sp|P1|A_ECOLI A OS=Escherichia coli GN=a\nMAKEG LTR\n>sp|P2|B_HUMAN B OX=9606 GN=b\nMAKEG LTR\n"
+    assert lysite.predict(typed.replace(" ", space)).equals(lysite.predict(typed))

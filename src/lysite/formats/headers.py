@@ -12,8 +12,8 @@ _ACCESSION = re.compile(
     rf"(?:contam_|CON__)?(?:gi\|\d+\|)?(?:(?:sp|tr|up|ref|gb|emb|dbj)[|:]([^|]+)|({_UNIPROT}|{_NCBI})(?:\||$))"
 )
 _GENE = re.compile(r"(?:\sGN=|\[gene=|\\GName=)([^\s\]]+)")
-_ORGANISM = re.compile(r"(?:\sOS|\\TaxName)=\s*([A-Za-z].{0,300}?)(?=\s[A-Z]{2}=|\s\\|$)", re.ASCII)
-_TAXON = re.compile(r"(?:[\s\\]OX=|\\NcbiTaxId=)(\d{1,10})\b", re.ASCII)
+_ORGANISM = re.compile(r"(?:\sOS|\\TaxName)=\s*([A-Za-z].{0,300}?)(?=\s[A-Z]{2}=|\s\\|$)")
+_TAXON = re.compile(r"(?:[\s\\]OX=|\\NcbiTaxId=)([0-9]{1,10})\b")
 
 
 def is_decoy(name: str) -> bool:

@@ -32,7 +32,7 @@ _DATABASE = """\
 """
 _LINE_RESIDUES = 60
 _KNOWN_PREFIX = re.compile(r"(sp|tr)\|([^|]+)|([a-z]{2,4}):(.+)")
-_DESCRIPTION = re.compile(r"\\PName=([^\\]+)|^\S+\s+(?!\\|[A-Z]{2}=)(.{1,1000}?)(?= [A-Z]{2}=| \\|$)")
+_DESCRIPTION = re.compile(r"\\PName=([^\\]+)|^\S+\s+(?!\\|[A-Z]{2}=)(.{1,1000}?)(?=\s[A-Z]{2}=|\s\\|$)")
 _WITHOUT_SYNTAX = str.maketrans("()|\\", "[]//")
 
 
