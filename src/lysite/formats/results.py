@@ -79,6 +79,11 @@ class Chunk:
     lines: pl.DataFrame | None = None
 
 
+def nameless(column: pl.Series) -> pl.Series:
+    """Safe to work on: polars would take a user's name such as `^a$` for a pattern."""
+    return column.alias("")
+
+
 def scored_sites(chunk: Chunk, format_name: str) -> pl.DataFrame:
     """A row for each site and modification, whether the input was FASTA or a table."""
     sites = chunk.rows if chunk.sites is None else chunk.sites

@@ -15,7 +15,7 @@ from lysite.formats.tables import mztab, page
 from lysite.formats.tables.parquet_size import unpacked_size
 from lysite.formats.tables.sites import read_sites
 from lysite.formats.text import open_input
-from tests.formats.tables.helpers import ALPHA, PROTEINS, SAMPLES, as_xlsx, read, score
+from tests.formats.tables.helpers import ALPHA, PROTEINS, SAMPLES, as_xlsx, parse, read, score
 
 CLEAN = "protein,position,comment\nP00001,10,é\nP00002,26,b\n"
 NAMES = ["protein", "position", "comment"]
@@ -259,3 +259,21 @@ def test_a_database_row_is_checked_against_a_changed_protein():
 def test_two_versions_of_a_protein_get_two_names():
     table = b"PLMD-1\tP1\t2\tAcetylation\tMKAL\thuman\t1\nPLMD-2\tP1\t3\tAcetylation\tMAKL\thuman\t1\n"
     assert sites_of(table)[0].proteins == {"P1": "MKAL", "P1#2": "MAKL"}
+
+
+@pytest.mark.parametrize("as_parquet", [False, True])
+def test_a_column_named_like_a_pattern_keeps_its_cells(as_parquet, tiny):
+    table, saved = pl.DataFrame({"^a$": ["=1"], "^protein$": ["P00001"], "position": [10]}), io.BytesIO()
+    (table.write_parquet if as_parquet else table.write_csv)(saved)
+    found = score(saved.getvalue(), tiny)
+    header, row = parse(found.render("tsv").decode())
+    assert (header[0], row[0]) == ("^a$", "'=1")
+    for format in ("xlsx", "parquet"):
+        assert read(found.render(format))[0].to_series(0).to_list() == ["=1"]
+
+
+@pytest.mark.parametrize("letter", "éß")
+def test_a_foreign_letter_at_the_site_refuses_only_its_row(letter, tiny):
+    table = f"protein\tposition\tprotein sequence\na\t3\tMA{letter}KL\nb\t3\tMAKEL\n".encode()
+    notes = score(table, tiny, None, species="ecoli").ours("note")
+    assert notes == ["the sequence has characters that are not residues", None]

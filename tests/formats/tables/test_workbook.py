@@ -103,3 +103,10 @@ def test_an_error_stays_in_its_cell(error):
 def test_a_workbook_without_its_first_part_is_damaged():
     with pytest.raises(InputError, match="as an xlsx"):
         read(b"PK\x03\x04" + saved([["P1", 3]])[200:])
+
+
+def test_a_part_whose_name_is_not_text_is_damage():
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("é", "")
+    with pytest.raises(InputError, match="as an xlsx"):
+        read(stream.getvalue().replace("é".encode(), b"\xaf\xaf"))

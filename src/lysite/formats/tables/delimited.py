@@ -140,10 +140,10 @@ class _Reader:
         if cells.shape != (len(lines), len(self._header.names)):
             return None
         cells = cells.select(pl.all().replace("", None)) if quoted else cells
+        unsure = (~cells.to_series(0).str.contains(r"\S").fill_null(False)).arg_true()
         cells.columns = self._header.names
         numbers = pl.int_range(self._line, self._line + len(lines), eager=True)
         self._line += len(lines)
-        unsure = (~cells.to_series(0).str.contains(r"\S").fill_null(False)).arg_true()
         if blank := [row for row in unsure if self._is_blank(lines[row])]:
             kept = ~numbers.is_in(numbers[blank].implode())
             return cells.filter(kept), numbers.filter(kept)

@@ -59,7 +59,8 @@ def _part(letters: pl.Expr, start: pl.Expr, length: pl.Expr | int) -> pl.Expr:
 
 def _with_own_sequences(claims: pl.DataFrame, max_residues: int) -> pl.DataFrame:
     sites = claims.with_columns(
-        _sequence.str.strip_chars_end("*").str.to_uppercase(),
+        # Sequences are sliced by the byte, even those that are refused.
+        _sequence.str.strip_chars_end("*").str.replace_all("[^[:ascii:]]", "?").str.to_uppercase(),
         **dict.fromkeys(("header", "accession", "gene"), pl.lit(None, pl.String)),
     )
     return refuse(

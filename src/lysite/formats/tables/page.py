@@ -103,8 +103,8 @@ class Page:
             if place is None:
                 chosen.append(pl.Series(name, dtype=pl.String).clear(len(self.cells)))
             else:
-                text = self.cells.to_series(place).rechunk().cast(pl.String).str.strip_chars()
-                chosen.append(text.set(text.is_in(_MISSING), None).alias(name))
+                text = self.cells.to_series(place).alias(name).rechunk().cast(pl.String).str.strip_chars()
+                chosen.append(text.set(text.is_in(_MISSING), None))
         return pl.DataFrame(chosen)
 
 

@@ -36,6 +36,7 @@ _MOST_HELD_ON_A_SERVER = 512 << 20  # loading takes a little over twice this
 _BYTES_A_CELL = 32  # in calamine, filled or not
 _BLOCK_BYTES = 1 << 20
 _PAGE_CHARACTERS = 1 << 24
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
 
 def open_workbook(file: Input, layouts: Sequence[Layout], report: Report) -> Table | None:
@@ -66,7 +67,7 @@ def _opened(file: Input) -> Iterator[CalamineWorkbook]:
             _unpack_within_limits(file, path)
             with CalamineWorkbook.from_path(path) as book:
                 yield book
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+    except _DAMAGE as error:
         raise InputError(f"Cannot read {file.name} as an xlsx workbook: {error}.") from error
 
 

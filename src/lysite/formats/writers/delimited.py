@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from lysite.formats.results import Results
+from lysite.formats.results import Results, nameless
 
 _CELLS_AT_ONCE = 1 << 16  # small buffers stay in the cache and are used again
 _FORMULA_START = r"^[=+\-@\t\r]"
@@ -38,7 +38,7 @@ def _render(results: Results, separator: str) -> Iterator[bytes]:
 
 def _without_formulas(rows: pl.DataFrame) -> pl.DataFrame:
     """Put an apostrophe before text that a spreadsheet would run."""
-    return pl.DataFrame([_escaped(column) if _may_hold_formula(column) else column for column in rows])
+    return pl.DataFrame([_escaped(nameless(column)).alias(column.name) for column in rows])
 
 
 def _may_hold_formula(column: pl.Series) -> bool:
@@ -50,5 +50,7 @@ def _may_hold_formula(column: pl.Series) -> bool:
 
 
 def _escaped(cells: pl.Series) -> pl.Series:
+    if not _may_hold_formula(cells):
+        return cells
     is_formula = cells.str.contains(_FORMULA_START) & ~cells.str.contains(_HARMLESS)
     return cells.str.replace("^", "'").zip_with(is_formula, cells)

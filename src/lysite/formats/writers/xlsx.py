@@ -12,7 +12,7 @@ from xlsxwriter import Workbook
 
 from lysite.errors import UsageError
 from lysite.files import read_pieces
-from lysite.formats.results import Results
+from lysite.formats.results import Results, nameless
 
 SHEET_ROWS = 1_048_576
 _SHEET_COLUMNS = 16_384
@@ -58,6 +58,7 @@ def _add_sheet(book: Workbook, names: list[str]) -> Any:
 
 def _cells(column: pl.Series) -> list[Cell]:
     """A table of text has its numbers as text too; those become numbers that show the same digits."""
+    holds_names, column = _HOLDS_NAMES.search(column.name), nameless(column)
     if column.dtype == pl.Boolean:
         return column.to_list()
     if column.dtype == pl.Float32:  # as DIA-NN's Parquet has them; plain widening makes 0.1 0.100000001490116
@@ -70,7 +71,7 @@ def _cells(column: pl.Series) -> list[Cell]:
             return column.to_list()
     text = column.cast(pl.String)
     cells: list[Any] = text.to_list()
-    if not _HOLDS_NAMES.search(column.name):
+    if not holds_names:
         for row in text.str.contains(_NUMBER).arg_true().to_list():
             decimals = cells[row].partition(".")[2]
             padded = decimals.endswith("0") and decimals.isdigit()

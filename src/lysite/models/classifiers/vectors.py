@@ -12,7 +12,8 @@ from numba import config, types
 from numba.core import cgutils, codegen
 from numba.extending import intrinsic, models, register_model
 
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_NAMED_FEATURES = vars(config)["CPU_FEATURES"]  # None unless NUMBA_CPU_NAME or NUMBA_CPU_FEATURES is set
+_FEATURES = codegen.get_host_cpu_features() if _NAMED_FEATURES is None else _NAMED_FEATURES
 # Vectors of 16 floats that fill eight registers, which keeps a core's multipliers busy. numba's cache goes by
 # the same features.
 SUMS_AT_ONCE = 8 if "+avx512f" in _FEATURES else 4
