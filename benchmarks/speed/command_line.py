@@ -2,7 +2,9 @@
 
 import random
 import sys
+import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import lysite
@@ -11,7 +13,8 @@ from benchmarks.harness import LYSITE, Bench, Figure, Process, count_lysines, ru
 
 def predict(bench: Bench, fasta: Path, species: str = "human", threads: int = 1, runs: int = 1) -> Process:
     options = ["--species", species, "--modification", "malonylation", "--threads", threads]
-    return run_process([*LYSITE, "predict", fasta, *options], runs, bench.scratch / "rows.tsv")
+    output = bench.scratch / f"rows-{threading.get_ident()}.tsv"
+    return run_process([*LYSITE, "predict", fasta, *options], runs, output)
 
 
 def awkward_inputs(bench: Bench) -> dict[str, str]:
@@ -51,6 +54,10 @@ def measure(bench: Bench) -> Iterator[Figure]:
         "x one",
         1.7,
     )
+
+    with ThreadPoolExecutor(2) as both:  # what the second core is worth, with nothing shared
+        apart = max(both.map(lambda _: predict(bench, human, runs=3).seconds, range(2)))
+    yield Figure("the same in two processes at once", 2 * one_thread.seconds / apart, "x one")
 
     tenfold_fasta = bench.proteome("human", copies=10)
     tenfold = predict(bench, tenfold_fasta)

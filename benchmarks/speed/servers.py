@@ -62,7 +62,7 @@ def measure_server(bench: Bench, name: str, url: str, most_f: float, alone: floa
     with lysite.Client(url) as client:
         request = partial(client.predict, bench.one_protein(), "human", modification="malonylation")
         request()
-        idle = seconds(request, runs=101)
+        idle = seconds(request, runs=1001)  # several seconds, since the machine has slow spells
         yield Figure(f"one protein, warm, {name}", idle / bench.f, "F", at_most=most_f)
         busy = times_during_proteome(bench, url, request)
     yield Figure("the same during a proteome, median", median(busy) / idle, "x idle", at_most=5)

@@ -14,7 +14,7 @@ defaults:
   targetCPU: 70  # per cent of the request
   threads: 1
   resources:
-    requests: {cpu: 250m, memory: 320Mi}
+    requests: {cpu: 250m, memory: 384Mi}
     limits: {memory: 1Gi}
   env: {}  # further variables, such as LYSITE_LOG_LEVEL
   podAnnotations: {}
