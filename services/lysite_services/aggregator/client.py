@@ -36,7 +36,6 @@ class RemoteAggregator(ProfileClient):
         self._fetch = host.fetch_bundle
         self._held: dict[str, Bundle] = {}
         self._described: dict[str, tuple[float, ModelInfo]] = {}
-        self._without_searches: set[str] = set()
 
     def models(self) -> list[ModelInfo]:
         reply = self._replicas.call(lambda stub: stub.ListModels, pb.AggregatorServiceListModelsRequest())
@@ -54,8 +53,6 @@ class RemoteAggregator(ProfileClient):
         info = msgspec.json.decode(reply.model, type=ModelInfo)
         if reply.bundle:
             self._held[info.hash] = Bundle(reply.bundle, info.name)
-        if not info.needs_profiles:
-            self._without_searches.add(info.hash)
         self._described[model] = time.monotonic() + _FRESH_SECONDS, info
         return info
 
@@ -67,7 +64,7 @@ class RemoteAggregator(ProfileClient):
         for modification, species in tasks:
             request.tasks.add(modification=modification, species=species)
         wire.pack_sites(sites, request.sites)
-        brief = len(sites) <= SMALL_SITES and model in self._without_searches
+        brief = len(sites) <= SMALL_SITES and self._is_without_searches(model)
         reply = call_with_model(
             self._replicas, lambda stub: stub.Score, request, model, self._find_bundle, brief=brief
         )
@@ -79,6 +76,10 @@ class RemoteAggregator(ProfileClient):
             in_training=wire.unpack_flags(reply.in_training, *shape),
             no_homologue=wire.unpack_flags(reply.no_homologue, len(sites)),
         )
+
+    def _is_without_searches(self, model: str) -> bool:
+        described = list(self._described.values())  # other threads add to it
+        return any(info.hash == model and not info.needs_profiles for _, info in described)
 
     def _find_bundle(self, model: str) -> Bundle | None:
         if model not in self._held and HASH.fullmatch(model) and (bundle := self._fetch(model)):

@@ -1,5 +1,6 @@
 """Bounded queues of batches, in which a small one never waits behind bulk work."""
 
+import operator
 import os
 import sys
 import threading
@@ -90,7 +91,7 @@ class ComputingLanes(Lanes):
 
     def run(self, sites: int, work: Callable[[], Result]) -> Result:
         with self.turn(sites):
-            return work() if sites <= SMALL_SITES else submit(self._modest, lambda _: work(), None).result()
+            return work() if sites <= SMALL_SITES else submit(self._modest, operator.call, work).result()
 
 
 def _lower_priority() -> None:

@@ -1,10 +1,10 @@
 """Keeps a server's memory to what it is using."""
 
-import ctypes
 import gc
-import platform
 import threading
 import time
+
+from lysite.memory import return_unused_pages
 
 _SECONDS_BETWEEN_SWEEPS = 30
 
@@ -25,6 +25,4 @@ def release_memory() -> None:
     # A failed call leaves its batch in a cycle of references. Python collects by the number of objects, not
     # their size, so after an outage hundreds of batches could stay for hours.
     gc.collect()
-    # By itself, glibc returns only the top of its heap, so one small block can hold all that a rush used.
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+    return_unused_pages()
