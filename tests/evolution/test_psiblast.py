@@ -123,14 +123,24 @@ def test_cancelling_or_closing_ends_the_search(database, store, stand_in, error)
 
 
 @pytest.mark.parametrize(
-    ("stop", "name"), [(signal.SIGINT, ["profile"]), (signal.SIGTERM, ["encode", "--encoding", "PSSM"])]
+    ("stop", "words"),
+    [
+        (signal.SIGINT, "profile"),
+        (signal.SIGTERM, "encode --encoding PSSM"),
+        (
+            signal.SIGTERM,
+            "train --recipe kmal-sp -s ecoli -m ac --sites sites.csv --folds folds.csv --proteins",
+        ),
+    ],
 )
-def test_stopping_the_command_ends_the_search(database, store, stand_in, tmp_path, stop, name):
+def test_stopping_the_command_ends_the_search(database, store, stand_in, tmp_path, stop, words):
     stand_in.does("hang")
-    (tmp_path / "in.fasta").write_text(">a\nMKVLW\n")
-    arguments = [*name, tmp_path / "in.fasta", "--database", database, "-o", tmp_path / "out"]
+    (tmp_path / "in.fasta").write_text("".join(f">p{n}\nMKVLKW\n" for n in range(20)))
+    (tmp_path / "sites.csv").write_text("protein,position\n" + "".join(f"p{n},2\n" for n in range(20)))
+    (tmp_path / "folds.csv").write_text("protein,fold\n" + "".join(f"p{n},{n % 3}\n" for n in range(20)))
+    arguments = [*words.split(), "in.fasta", "--database", database, "-o", "out"]
     # A shell's background jobs ignore SIGINT, and would pass that on.
-    with subprocess.Popen(["env", "--default-signal=INT", *LYSITE, *arguments]) as command:
+    with subprocess.Popen(["env", "--default-signal=INT", *LYSITE, *arguments], cwd=tmp_path) as command:
         pid = stand_in.hung_process()
         command.send_signal(stop)
         assert command.wait(timeout=120) == 128 + stop

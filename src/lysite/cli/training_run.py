@@ -84,8 +84,8 @@ def split_into_folds(table: SiteTable, folds: Path | None, seed: int, threads: i
 
 @contextmanager
 def cancelled_on_exit() -> Iterator[None]:
-    """Leaving early, as on Ctrl-C, ends any searches still running on other threads."""
-    with Cancellation().active() as cancellation:
+    """Leaving early, as on Ctrl-C or SIGTERM, ends any searches still running on other threads."""
+    with tidy_on_sigterm(), Cancellation().active() as cancellation:
         try:
             yield
         finally:
