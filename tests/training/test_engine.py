@@ -205,3 +205,11 @@ def test_a_bundle_names_the_database_of_its_profiles_only_if_it_reads_them():
 def test_too_little_data_is_refused_by_task(options):
     with pytest.raises(InputError, match="too little data for acetylation in ecoli"):
         train(motif_dataset(**options), PLAIN)
+
+
+def test_folds_so_uneven_that_a_search_would_fit_on_one_site_are_refused():
+    dataset = motif_dataset()
+    last = np.flatnonzero(dataset.fold == 2)
+    dataset.labels[last] = np.arange(len(last))[:, None] == 0
+    with pytest.raises(InputError, match="acetylation in ecoli are spread too unevenly"):
+        train(dataset, shrunk_recipe("stallion"))

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from lysite.arrays import Arrays, Indices, Matrix
+from lysite.errors import InputError
 from lysite.training.examples import Examples
 from lysite.training.once import Once
 from lysite.training.rankings import rank
 from lysite.training.recipes.types import Member, Ranking
 from lysite.training.run import Run, digest
 from lysite.training.splits import Split, Splitter, at_most
+
+_FEWEST_OF_A_CLASS = 2  # for a variance, and for the folds inside the SVM
 
 
 class Table:
@@ -36,6 +39,7 @@ class View:
     """A table as seen by what is fitted on `training`: it knows no other row's label."""
 
     def __init__(self, table: Table, training: Indices) -> None:
+        _check_classes(table.examples, training)
         self.table = table
         self.training = training
         self.key = digest((table.key, training))
@@ -74,3 +78,13 @@ class View:
     def inputs(self, member: Member, columns: Indices | None) -> object:
         """All that a fit depends on."""
         return self.key, member.kind, member.parameters, member.trainer, member.most_rows, columns
+
+
+def _check_classes(examples: Examples, training: Indices) -> None:
+    for task, labels in zip(examples.tasks, examples.labels[training].T, strict=True):
+        modified, unmodified = (labels == 1).sum(), (labels == 0).sum()
+        if min(modified, unmodified) < _FEWEST_OF_A_CLASS:
+            raise InputError(
+                f"The sites of {task} are spread too unevenly over the folds: one fit would have {modified} "
+                f"modified and {unmodified} other lysines. Add sites of unrelated proteins."
+            )
