@@ -40,6 +40,20 @@ def write_inputs(folder, proteins):
     return "--sites", folder / "sites.csv", "--proteins", folder / "proteins.fasta", *TASK
 
 
+def write_windows(folder, proteins, width=21, whole=()):
+    """Every lysine, labelled. Only the proteins in `whole` come with their sequences."""
+    sites, edge = {site[:2] for site in motif_sites(proteins)}, "_" * (width // 2)
+    rows = [
+        f"{name},{at + 1},{(edge + text + edge)[at : at + width]},{(name, at + 1) in sites},"
+        f"{text if name in whole else ''}\n"
+        for name, text in proteins.items()
+        for at, residue in enumerate(text)
+        if residue == "K"
+    ]
+    (folder / "windows.csv").write_text("protein,position,window,label,protein sequence\n" + "".join(rows))
+    return "--sites", folder / "windows.csv"
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("training")
@@ -115,6 +129,36 @@ def test_a_model_cannot_be_judged_on_its_training_proteins_or_another_task(tmp_p
     result = cli("evaluate", *inputs, "--model", "mine", "--species", "ecoli")
     assert result.exit_code == 2
     assert "no task for crotonylation in ecoli" in result.stderr
+
+
+def test_a_model_of_bare_windows_is_not_judged_on_the_proteins_that_hold_them(tmp_path):
+    model = tmp_path / "windows.lysite"
+    assert (
+        cli("train", *write_windows(tmp_path, SEEN), *TASK, "--recipe", "stallion", "-o", model).exit_code
+        == 0
+    )
+    result = cli("evaluate", *write_inputs(tmp_path, SEEN | UNSEEN), "--model", model)
+    assert "trained on them: 30 of 42" in result.stderr
+
+
+def test_a_trained_window_is_left_out_of_a_table_that_also_has_whole_proteins(tmp_path, trained):
+    inputs = write_windows(tmp_path, SEEN | UNSEEN, whole=UNSEEN)
+    assert "trained on them: 30 of 42" in cli("evaluate", *inputs, *TASK, "--model", "mine").stderr
+
+
+def test_a_window_is_never_scored_as_if_it_were_a_whole_protein(tmp_path):
+    inputs = write_windows(tmp_path, UNSEEN, whole=list(UNSEEN)[:5])
+    result = cli("evaluate", *inputs, "-s", "ecoli", "-m", "acetylation", "--model", "default", "--json")
+    assert [task["proteins"] for task in json.loads(result.stdout)["tasks"]] == [5]
+    assert "needs whole proteins" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "words", ["evaluate --model mine", "evaluate --recipe default", "train --install new"]
+)
+def test_windows_narrower_than_the_model_reads_are_refused(tmp_path, trained, words):
+    result = cli(*words.split(), *write_windows(tmp_path, SEEN, width=15), *TASK)
+    assert (result.exit_code, "windows of at least 21 residues" in result.stderr) == (2, True)
 
 
 def test_rows_that_do_not_fit_are_named_and_the_rest_are_used(tmp_path, trained):

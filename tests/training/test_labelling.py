@@ -52,7 +52,6 @@ def test_checksums_follow_the_content_and_not_the_order_of_rows():
         ({"position": 0}, "outside"),
         ({"window": "_MKAR"}, "its window differs"),
         ({"species": None}, "names its species"),
-        ({"sequence": "AKAA"}, "another sequence"),
     ],
 )
 def test_a_row_that_does_not_fit_is_named_with_its_line_and_left_out(change, reason):

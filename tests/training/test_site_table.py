@@ -93,6 +93,28 @@ def test_labelled_windows_need_no_proteins(read):
     assert dataset.labels[:, 0].tolist() == [1, 0]
 
 
+def test_a_narrow_window_is_skipped_unless_its_protein_is_known(read):
+    rows = "a,4,AAAKGGG,,1\nb,3,MAKDD,,0\nc,2,MKD,MKDDK,0\n"
+    table = read(
+        "protein,position,window,protein sequence,label\n" + rows, "", "ecoli"
+    ).without_narrow_windows(7)
+    assert table.rows["protein"].to_list() == ["a", "c"]
+    assert [problem.line for problem in table.report.problems] == [3]
+
+
+def test_a_row_that_names_no_protein_keeps_its_window(read):
+    dataset = read(
+        "window,position,protein sequence,label\nMAKGG,3,MAKGGKAAK,1\nGGKAA,6,MAKGGKAAK,0\n", "", "ecoli"
+    ).unsplit()
+    assert dataset.sites.with_width(5).window_letters.tobytes() == b"MAKGGGGKAA"
+
+
+@pytest.mark.parametrize("window", ["LLKLL;GGKAA", "_GKAA"])
+def test_a_window_that_predict_accepts_does_not_lose_its_site(read, window):
+    table = read(f"protein\tposition\twindow\nP00001\t3\tMAKGG\nP00001\t6\t{window}\n")
+    assert table.unsplit().labels[:, 0].tolist() == [1, 1, 0]
+
+
 def test_labelled_rows_of_several_tasks_are_refused(read):
     with pytest.raises(InputError, match="can hold one task"):
         read("protein,position,label\nP00001,3,1\nP00002,2,0\n").unsplit()

@@ -38,7 +38,7 @@ def evaluate(
     from lysite.cli import training_run as steps
     from lysite.cli.output import ConsoleReport, finish
     from lysite.pipeline.options import Options
-    from lysite.pipeline.session import Resources
+    from lysite.pipeline.session import Resources, local_store
 
     if (model is None) == (recipe is None):
         raise UsageError("Give either --model, to judge a trained model, or --recipe, to cross-validate.")
@@ -47,14 +47,17 @@ def evaluate(
     steps.check_outputs(None, report or (), (sites, proteins, folds))
     options, notes = Options(species, tuple(modification or ()), specificity, cutoff), ConsoleReport()
     resources = Resources(threads, database, profiles)
-    table = steps.read_table(sites, proteins, options, notes)
 
     if model is not None:
-        evaluation = steps.judge_model(model, table.unsplit(), options, resources, seed)
+        store = local_store()
+        judged = store.resolve(model)
+        table = steps.read_table(sites, proteins, judged.info.window_width, options, notes)
+        evaluation = steps.judge_model(store, judged, table.unsplit(), options, resources, seed)
     else:
         from lysite.training.engine import cross_validate
 
         chosen, source = steps.prepare_recipe(str(recipe), search, resources)
+        table = steps.read_table(sites, proteins, chosen.window_width, options, notes)
         dataset = steps.split_into_folds(table, folds, seed, threads)
         with steps.resumable_run(dataset, chosen, seed, threads, checkpoints) as run:
             held_out = cross_validate(dataset, chosen, run, source)

@@ -52,7 +52,8 @@ def train(
     steps.check_outputs(output, report or (), (sites, proteins, folds))
     options, notes = Options(species, tuple(modification or ())), ConsoleReport()
     chosen, source = steps.prepare_recipe(recipe, search, Resources(threads, database, profiles))
-    dataset = steps.split_into_folds(steps.read_table(sites, proteins, options, notes), folds, seed, threads)
+    table = steps.read_table(sites, proteins, chosen.window_width, options, notes)
+    dataset = steps.split_into_folds(table, folds, seed, threads)
 
     with steps.resumable_run(dataset, chosen, seed, threads, checkpoints) as run:
         bundle, held_out = engine.train(dataset, chosen, run, source)

@@ -19,9 +19,11 @@ from lysite.evolution.opening import open_profiles
 from lysite.evolution.source import ProfileSource
 from lysite.features.feature_set import FeatureSet
 from lysite.formats.results import Report
+from lysite.models.model import Model
+from lysite.models.store import ModelStore
 from lysite.pipeline.aggregator import LocalAggregator
 from lysite.pipeline.options import Options
-from lysite.pipeline.session import Resources, local_store
+from lysite.pipeline.session import Resources
 from lysite.training import learners
 from lysite.training.dataset import Dataset
 from lysite.training.evaluation.predictions import from_held_out, from_model
@@ -64,9 +66,11 @@ def prepare_recipe(name: str, search: str, resources: Resources) -> tuple["Recip
     return recipe, required_source(source)
 
 
-def read_table(sites: Path, proteins: Path | None, options: Options, report: Report) -> SiteTable:
+def read_table(
+    sites: Path, proteins: Path | None, window_width: int, options: Options, report: Report
+) -> SiteTable:
     """Skipped rows are named at the end, which may be hours away, or never come for want of them."""
-    table = read_site_table(sites, proteins, options, report)
+    table = read_site_table(sites, proteins, options, report).without_narrow_windows(window_width)
     if report.skipped:
         say(f"Rows that cannot be used: {report.skipped:,}. The first is {report.problems[0]}.")
     return table
@@ -114,9 +118,10 @@ def judge_held_out(
     )
 
 
-def judge_model(name: str, dataset: Dataset, options: Options, resources: Resources, seed: int) -> Evaluation:
-    store, threads = local_store(), resources.thread_count()
-    model = store.resolve(name)
+def judge_model(
+    store: ModelStore, model: Model, dataset: Dataset, options: Options, resources: Resources, seed: int
+) -> Evaluation:
+    threads = resources.thread_count()
     source = (
         open_profiles(resources.database, resources.profiles, threads) if model.info.needs_profiles else None
     )

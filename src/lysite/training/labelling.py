@@ -26,7 +26,6 @@ class Site(NamedTuple):
     modification: str
     species: str | None
     line: int = 0
-    sequence: str | None = None
     window: str | None = None
 
 
@@ -49,27 +48,21 @@ def label_lysines(
 
     Without `folds`, the proteins' families are found and dealt into folds.
     """
-    sequences: dict[str, str] = {}
     found: dict[Task, set[tuple[str, int]]] = defaultdict(set)
     problems = []
     for row in rows:
-        sequence = row.sequence or proteins.get(row.protein, "")
-        if reason := _mismatch(sequence, row.position or 0, row.window):
+        if reason := _mismatch(proteins.get(row.protein), row.position or 0, row.window):
             problems.append(Problem(row.protein, row.line, reason))
         elif row.species is None:
             problems.append(Problem(row.protein, row.line, "nothing names its species (--species)"))
-        elif sequences.setdefault(row.protein, sequence) != sequence:
-            problems.append(
-                Problem(row.protein, row.line, "an earlier row gives its protein another sequence")
-            )
         else:
             found[Task(row.modification, row.species)].add((row.protein, row.position or 0))
     if not found:
         raise InputError(f"There is no usable site{f'; the first is {problems[0]}' if problems else ''}.")
 
-    names, tasks = sorted(sequences), sorted(found)
+    names, tasks = sorted({name for places in found.values() for name, _ in places}), sorted(found)
     number = {name: index for index, name in enumerate(names)}
-    sites = SiteBatch.lysines(Proteins.pack([sequences[name] for name in names]))
+    sites = SiteBatch.lysines(Proteins.pack([proteins[name] for name in names]))
     labels = np.full((len(sites), len(tasks)), ABSENT, np.int8)
     for column, task in enumerate(tasks):
         protein, position = np.array([(number[name], position - 1) for name, position in found[task]]).T

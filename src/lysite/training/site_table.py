@@ -23,6 +23,9 @@ _LABELS = {
 }
 _TASK = ("modification", "species")
 
+# The reader has already checked such a row, and its window, against the protein.
+_is_located = pl.col("sequence").is_not_null()
+
 log = logging.getLogger(__name__)
 
 
@@ -48,6 +51,18 @@ class SiteTable(NamedTuple):
             )
         return self._replace(rows=self.rows.join(small, _TASK, "anti", maintain_order="left"))
 
+    def without_narrow_windows(self, width: int) -> "SiteTable":
+        """Padding a short window would claim that the protein ends there."""
+        if "modified" not in self.rows:  # a list of sites needs whole proteins anyway
+            return self
+        narrow = (~_is_located & (pl.col("window").str.len_bytes() < width)).fill_null(False)
+        if self.rows.select(narrow.all()).item():
+            raise UsageError(
+                f"The table needs windows of at least {width} residues, or the FASTA file with --proteins."
+            )
+        reason = f"the model needs a window of {width} residues, or --proteins"
+        return self._replace(rows=_skip(self.rows, narrow, reason, self.report))
+
     def in_folds(self, folds: Path | None, seed: int, threads: int | None = None) -> Dataset:
         """Those of a table or, without one, of the families that a search finds."""
         if folds is None:
@@ -67,7 +82,8 @@ class SiteTable(NamedTuple):
                 "The table has no whole proteins, whose other lysines are the negatives. Name their FASTA "
                 "file with --proteins."
             )
-        sites = map(Site._make, self.rows.select(Site._fields).iter_rows())
+        rows = self.rows.with_columns(window=pl.when(~_is_located).then("window"))
+        sites = map(Site._make, rows.select(Site._fields).iter_rows())
         dataset, problems = label_lysines(sites, self.proteins, folds, seed, threads)
         for problem in problems:
             self.report.skip(problem)
@@ -82,9 +98,7 @@ class SiteTable(NamedTuple):
             )
         rows = self.rows.with_columns(
             pl.col("position").fill_null(0),
-            window=pl.when(pl.col("sequence").is_not_null() & pl.col("position").is_not_null())
-            .then(pl.lit("K"))  # the reader has already checked the row against its protein
-            .otherwise("window"),
+            window=pl.when(_is_located).then(pl.lit("K")).otherwise("window"),
         )
         if rows["window"].has_nulls():
             raise UsageError("The table needs a window for each row, or the FASTA file with --proteins.")
@@ -101,7 +115,11 @@ def read_site_table(sites: Path, proteins: Path | None, options: Options, report
         table = stack.enter_context(open_input(sites, "the sites"))
         fasta = stack.enter_context(open_input(proteins, "the proteins")) if proteins else None
         found = read_sites(table, fasta, report, options.modifications)
-    rows = found.sites.with_columns(pl.col("protein").fill_null(pl.format("window {}", "line")))
+    # Proteins go by name, so a row that names none is a bare window even if it has a sequence.
+    rows = found.sites.with_columns(
+        pl.col("protein").fill_null(pl.format("window {}", "line")),
+        sequence=pl.when(pl.col("protein").is_not_null()).then("sequence"),
+    )
     rows = _with_species(rows, options.species, report)
     return SiteTable(_with_labels(rows, report), found.proteins, report)
 
@@ -111,7 +129,7 @@ def _with_species(rows: pl.DataFrame, wanted: str | None, report: Report) -> pl.
     if wanted is None:
         if rows["species"].is_null().all():
             raise UsageError("Neither the table nor the proteins' headers name the species: give --species.")
-        return _skip_nulls(rows, "species", "nothing names its species (--species)", report)
+        return _skip(rows, species.is_null(), "nothing names its species (--species)", report)
     is_wanted = (species == wanted) | species.str.starts_with(f"{wanted}_")  # or a strain of it
     others = rows.filter(~is_wanted)
     if rows.select(is_wanted.any()).item():
@@ -134,10 +152,11 @@ def _with_labels(rows: pl.DataFrame, report: Report) -> pl.DataFrame:
         if typed.n_unique() > 1:
             log.warning("The label column has no 0 or false, so every row counts as a site.")
         return rows
-    return _skip_nulls(rows.with_columns(modified=modified), "modified", "its label is not 1 or 0", report)
+    rows = rows.with_columns(modified=modified)
+    return _skip(rows, pl.col("modified").is_null(), "its label is not 1 or 0", report)
 
 
-def _skip_nulls(rows: pl.DataFrame, column: str, reason: str, report: Report) -> pl.DataFrame:
-    for protein, line in rows.filter(pl.col(column).is_null())["protein", "line"].iter_rows():
+def _skip(rows: pl.DataFrame, unusable: pl.Expr, reason: str, report: Report) -> pl.DataFrame:
+    for protein, line in rows.filter(unusable)["protein", "line"].iter_rows():
         report.skip(Problem(protein, line, reason))
-    return rows.drop_nulls(column)
+    return rows.filter(~unusable)

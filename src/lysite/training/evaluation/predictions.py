@@ -1,7 +1,7 @@
 """Scores beside the truth: from cross-validation, or from a model on proteins that it has not seen."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -64,17 +64,23 @@ def from_model(
     model: Model, aggregator: Aggregator, dataset: Dataset, options: Options, threads: int, progress: Progress
 ) -> list[Predictions]:
     """For the tasks that the model has, on the proteins that it was not trained on."""
-    dataset = _without_training_proteins(model, _with_known_tasks(model, dataset.take(dataset.trainable)))
+    dataset = _without_training_proteins(model, _with_known_tasks(model, dataset))
+    dataset = dataset.take(dataset.trainable)
     found = []
     for task in dataset.tasks:
         rows = dataset.of_tasks([task])
+        predictor = model.info.predictor(task, rows.sites.whole_proteins)
+        if predictor.needs_proteins and (bare := np.count_nonzero(~rows.whole)):
+            log.warning("Windows left out, as the main predictor needs whole proteins: %s.", f"{bare:,}")
+            rows = rows.take(rows.whole)
         if not len(rows):
             log.warning("No protein is left to judge %s by.", task)
             continue
         scores = _score(model, aggregator, rows, threads, progress)
-        windows_only = model.info.predictor(task, rows.sites.whole_proteins).windows_only
         found.append(
-            Predictions.of(rows, windows_only, scores.probability[:, 0], calls(scores, options)[:, 0])
+            Predictions.of(
+                rows, predictor.windows_only, scores.probability[:, 0], calls(scores, options)[:, 0]
+            )
         )
     return found
 
@@ -112,7 +118,11 @@ def _way_on(model: Model, dataset: Dataset) -> str:
 
 def _without_training_proteins(model: Model, dataset: Dataset) -> Dataset:
     """Whatever task they served, since tasks may share members and their sites overlap."""
-    seen = np.any([model.in_training(index, dataset.sites) for index in range(len(model.info.predictors))], 0)
+    seen, windows = np.zeros(len(dataset), bool), replace(dataset.sites, whole_proteins=False)
+    for index, predictor in enumerate(model.info.predictors):
+        # Where the table or the training data lacks the protein, only the window can be recognised.
+        by_window = ~dataset.whole | (predictor.calibrated_on == "sample")
+        seen |= model.in_training(index, dataset.sites) | (by_window & model.in_training(index, windows))
     left_out = np.isin(dataset.protein, dataset.protein[seen])
     if left_out.all():
         raise InputError(

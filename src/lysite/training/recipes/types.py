@@ -85,3 +85,8 @@ class Recipe:
     effort: str = "quick"  # the name of this variant, as `--search` gives it
     windows: "Recipe | None" = None  # a companion, for windows that come without their protein
     notes: tuple[str, ...] = ()  # for the bundle's readers
+
+    @property
+    def window_width(self) -> int:
+        """How much it reads of a window that comes without its protein."""
+        return (self.windows or self).width
