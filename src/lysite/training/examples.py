@@ -45,6 +45,6 @@ Trainer = Callable[["Member", Examples, int], list[Arrays]]
 
 def fit_each_task(member: "Member", examples: Examples, seed: int) -> list[Arrays]:
     return [
-        learners.fit(member.kind, *examples.of_task(task), member.parameters, seed, 1)
+        learners.fit(member.kind, *examples.of_task(task), member.parameters, seed)
         for task in range(len(examples.tasks))
     ]

@@ -76,9 +76,9 @@ def test_a_score_depends_on_its_row_alone(case, dtype):
 
 
 @every_case
-def test_a_seed_gives_one_model_whatever_the_threads(case):
+def test_a_seed_gives_one_model(case):
     kind, _, arrays = fitted(case, np.float32)
-    again = learners.fit(kind, *sample(1200, np.float32), CASES[case][1], seed=1, threads=2)
+    again = learners.fit(kind, *sample(1200, np.float32), CASES[case][1], seed=1)
     assert BundleBuilder().add_arrays(again) == BundleBuilder().add_arrays(arrays)
 
 

@@ -1,6 +1,6 @@
 """Fits each kind of classifier with its library, and exports the arrays that `load_classifier` scores.
 
-Parameters have each library's scikit-learn names. A seed gives the same model whatever the number of threads.
+Parameters have each library's scikit-learn names. A fit runs on one thread, and its seed decides the model.
 """
 
 import importlib
@@ -29,17 +29,13 @@ LEARNERS = {
 }
 
 
-def fit(
-    kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int = 1
-) -> Arrays:
-    return export(kind, fit_model(kind, features, labels, parameters, seed, threads))
+def fit(kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int) -> Arrays:
+    return export(kind, fit_model(kind, features, labels, parameters, seed))
 
 
-def fit_model(
-    kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int = 1
-) -> Any:
+def fit_model(kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int) -> Any:
     """The library's own fitted model, with `predict_proba` and, for trees, `feature_importances_`."""
-    return learner(kind).fit_model(kind, features, labels, parameters, seed, threads)
+    return learner(kind).fit_model(kind, features, labels, parameters, seed)
 
 
 def export(kind: str, model: Any) -> Arrays:

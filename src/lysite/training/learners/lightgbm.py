@@ -13,10 +13,10 @@ _ZERO = np.float32(1e-35)  # LightGBM reads anything this close to zero as zero
 
 
 def fit_model(
-    kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int
+    kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int
 ) -> LGBMClassifier:
     settings = {**_REPEATABLE, **parameters}
-    return LGBMClassifier(random_state=seed, n_jobs=threads, **settings).fit(features, labels)
+    return LGBMClassifier(random_state=seed, n_jobs=1, **settings).fit(features, labels)
 
 
 def boost(rows: BoostingRows, trees: int, parameters: Parameters, seed: int) -> TreeEnsemble:

@@ -9,7 +9,7 @@ from lysite.training.learners import Parameters
 
 
 def fit_model(
-    kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int
+    kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int
 ) -> LogisticRegression:
     model = LogisticRegression(random_state=seed, **{"max_iter": 2000, **parameters})
     with threadpool_limits(1, "blas"):  # its threads change the order of sums

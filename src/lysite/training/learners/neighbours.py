@@ -24,9 +24,7 @@ class NearestRows:
         return probabilities
 
 
-def fit_model(
-    kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int
-) -> NearestRows:
+def fit_model(kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int) -> NearestRows:
     return NearestRows(features, labels, **parameters)
 
 

@@ -19,13 +19,11 @@ from lysite.training.learners.ensemble import LinkedTree, TreeEnsemble
 _FORESTS = {"random-forest": RandomForestClassifier, "extra-trees": ExtraTreesClassifier}
 
 
-def fit_model(
-    kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int
-) -> Any:
+def fit_model(kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int) -> Any:
     """AdaBoost also takes `max_depth` and `max_features`, for its trees."""
     settings = {**parameters, "random_state": seed}
     if kind in _FORESTS:
-        model = _FORESTS[kind](n_jobs=threads, **settings)
+        model = _FORESTS[kind](n_jobs=1, **settings)
     elif kind == "adaboost":
         tree = DecisionTreeClassifier(
             max_depth=settings.pop("max_depth", 1), max_features=settings.pop("max_features", None)

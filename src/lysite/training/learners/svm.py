@@ -38,9 +38,7 @@ class RbfSvm:
         return rbf_kernel(rows, self.rows, gamma=self.gamma) if self._precomputed else rows
 
 
-def fit_model(
-    kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int
-) -> RbfSvm:
+def fit_model(kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int) -> RbfSvm:
     with threadpool_limits(1, "blas"):  # its threads change the order of sums
         return RbfSvm(features, labels, seed, **parameters)
 

@@ -12,10 +12,8 @@ from lysite.training.learners import Parameters
 from lysite.training.learners.ensemble import BoostingRows, LinkedTree, TreeEnsemble
 
 
-def fit_model(
-    kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int, threads: int
-) -> XGBClassifier:
-    return XGBClassifier(random_state=seed, n_jobs=threads, **parameters).fit(features, labels)
+def fit_model(kind: str, features: Matrix, labels: Flags, parameters: Parameters, seed: int) -> XGBClassifier:
+    return XGBClassifier(random_state=seed, n_jobs=1, **parameters).fit(features, labels)
 
 
 def boost(rows: BoostingRows, trees: int, parameters: Parameters, seed: int) -> TreeEnsemble:
