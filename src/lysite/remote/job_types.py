@@ -59,7 +59,11 @@ class JobDetails(Struct, frozen=True):
     def as_text(self) -> dict[str, Any]:
         """The fields as a form or a message carries them."""
         try:
-            return msgspec.structs.asdict(self) | {"metadata": msgspec.json.encode(self.metadata).decode()}
+            fields = msgspec.structs.asdict(self) | {"metadata": msgspec.json.encode(self.metadata).decode()}
+            msgspec.json.encode(fields)  # fails here, and not inside either protocol's library
+            return fields
+        except UnicodeError as error:
+            raise UsageError("The sample id, metadata and addresses must be text in UTF-8.") from error
         except TypeError as error:
             raise UsageError(f"The metadata cannot be sent as JSON: {error}.") from error
 

@@ -12,7 +12,7 @@ import polars as pl
 from lysite.calls import Choices, to_frame, to_options
 from lysite.errors import DeadlineError, NotFoundError, UnavailableError
 from lysite.formats.results import PROBLEMS_KEPT, Results
-from lysite.formats.sources import Given, as_source
+from lysite.formats.sources import Given, as_source, as_variant_source
 from lysite.remote import job_types
 from lysite.remote.job_types import Job, JobDetails, JobKind, JobList, JobReport, JobState, Page, RowQuery
 from lysite.remote.query import Query, Submission, open_submission
@@ -58,14 +58,15 @@ class Jobs:
         idempotency_key: str | None = None,
         **choices: Unpack[Choices],
     ) -> Job:
-        """As `lysite.predict`, but it returns once the server has checked and stored the input."""
+        """As `lysite.predict` or `variants`, but it returns once the input is checked and stored."""
         query = Query(job_types.one_of(JobKind, kind, "kind"), str(model), to_options(species, choices))
         details = JobDetails(sample_id, metadata or {}, webhook, email)
         # With a key of some kind, a call that is retried cannot make two jobs.
         key = idempotency_key or str(uuid.uuid4())
         job_types.check_idempotency_key(key)
+        input = as_variant_source(source) if kind == "variants" else as_source(source)
         whole_proteins = None if proteins is None else as_source(proteins)
-        with open_submission(query, as_source(source), whole_proteins) as submission:
+        with open_submission(query, input, whole_proteins) as submission:
             return self._transport.submit(submission, details, key)
 
     def status(self, job: Job | str) -> Job:

@@ -20,6 +20,7 @@ from tests.support import ROOT, cli
 
 TABLES = ROOT / "tests" / "formats" / "tables" / "samples"
 METADATA = {"plate": 2**62 + 1, "wells": ["A1", {"µL": 1.5}], "note": "a\0b"}
+VARIANT = f"one K{SMALL.split()[-1].index('K') + 1}R"
 
 both_protocols = pytest.mark.parametrize("protocol", ["http", "grpc"])
 
@@ -104,8 +105,8 @@ def test_json_results_carry_the_sample(shared_rig, gateway):
         assert found["sites"] == shared_rig.expected(SMALL).to_dicts()
 
 
-def test_a_job_can_score_variants(shared_rig, gateway):
-    table = f"one K{SMALL.split()[-1].index('K') + 1}R\n"
+@pytest.mark.parametrize("table", [f"{VARIANT}\n", VARIANT, [VARIANT]], ids=["text", "one", "list"])
+def test_a_job_can_score_variants(shared_rig, gateway, table):
     jobs = gateway.jobs("grpc")
     job = jobs.submit(table, model="tiny", proteins=SMALL, kind="variants")
     shared_rig.score_all(gateway)
@@ -138,6 +139,12 @@ def test_a_wrong_request_is_refused_at_once_and_leaves_nothing(gateway, fields, 
     assert response.status_code == status
     assert words in response.json()["error"]["message"]
     assert gateway.http.get("/v1/jobs").json() == before
+
+
+@both_protocols
+def test_a_sample_id_in_another_encoding_is_a_wrong_call(gateway, protocol):
+    with pytest.raises(errors.UsageError, match="UTF-8"):
+        gateway.jobs(protocol).submit(SMALL, model="tiny", sample_id="caf\udce9")  # as Latin-1 in a shell
 
 
 def test_twenty_concurrent_submissions_with_one_key_make_one_job(shared_rig, gateway):
