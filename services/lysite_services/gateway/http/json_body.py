@@ -1,8 +1,8 @@
 """Reads a JSON body without ever holding its long strings in memory."""
 
 import mmap
-import re
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 from typing import Any, BinaryIO
 
@@ -14,8 +14,7 @@ from lysite.remote.query import PIECE_BYTES
 _LARGEST_OPTION_BYTES = 1 << 16
 _TEXT_PIECE_BYTES = 1 << 18
 _NULL = msgspec.Raw(b"null")
-# Six bytes after any backslash, and not inside a character: no escape or surrogate pair spans this place.
-_SAFE_CUT = re.compile(rb"[^\\]{6}(?=[^\x80-\xbf])")
+_LONGEST_CHARACTER = len(r"\ud83e\uddec")  # a surrogate pair
 
 
 def read_members(body: BinaryIO, size: int, names: Collection[str]) -> dict[str, msgspec.Raw]:
@@ -45,12 +44,20 @@ def copy_text(name: str, raw: msgspec.Raw, target: BinaryIO) -> None:
     quoted = memoryview(raw)
     if quoted[0] != ord('"'):
         raise UsageError(f"{name}: it must be a string that holds the file's text.")
-    start, end = 1, len(quoted) - 1
-    while start < end:
-        cut = _SAFE_CUT.search(quoted, start + _TEXT_PIECE_BYTES, end)
-        stop = cut.end() if cut else end
-        target.write(_decode(b'"' + quoted[start:stop] + b'"', str, f"{name} cannot be read").encode())
-        start = stop
+    rest = quoted[1:-1]
+    while rest:
+        text, used = _leading_text(rest, f"{name} cannot be read")
+        target.write(text.encode())
+        rest = rest[used:]
+
+
+def _leading_text(escaped: memoryview, refusal: str) -> tuple[str, int]:
+    """A piece of the text, and how many bytes it took. A piece cut inside a character does not decode."""
+    *cuts, last = range(_TEXT_PIECE_BYTES, _TEXT_PIECE_BYTES + _LONGEST_CHARACTER)
+    for cut in cuts:
+        with suppress(UsageError):
+            return _decode(b'"' + escaped[:cut] + b'"', str, refusal), cut
+    return _decode(b'"' + escaped[:last] + b'"', str, refusal), last
 
 
 def _decode(content: Any, type: Any, refusal: str) -> Any:
