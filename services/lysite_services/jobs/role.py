@@ -5,7 +5,9 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
+from lysite.concurrency import Result
 from lysite.errors import UnavailableError
 from lysite_services.jobs.courier import Sender
 from lysite_services.jobs.mail import Mailer
@@ -30,15 +32,15 @@ def start(host: Host) -> None:
     # A wrong URL ends the process, but a database that is down is waited for.
     with suppress(UnavailableError):
         _ = host.database
-    host.fetch_bundles_with(lambda model: fetch_bundle(host.database, model))
     started = threading.Event()
 
     def run() -> None:
-        runner = _keep_trying(
-            lambda: Runner(host.database, aggregator, host.batches_in_flight, name, settings, senders),
-            host.draining,
-        )
-        if runner:
+        if not (engine := _keep_trying(lambda: host.database, host.draining)):
+            return
+        # Only once it is open: the failure to open it names it, and callers too can ask for a hash.
+        host.fetch_bundles_with(partial(fetch_bundle, engine))
+        make_runner = partial(Runner, engine, aggregator, host.batches_in_flight, name, settings, senders)
+        if runner := _keep_trying(make_runner, host.draining):
             started.set()
             runner.run(host.draining)
 
@@ -52,7 +54,7 @@ def start(host: Host) -> None:
     host.ready_when(started.is_set)
 
 
-def _keep_trying(make: Callable[[], Runner], stopping: threading.Event) -> Runner | None:
+def _keep_trying(make: Callable[[], Result], stopping: threading.Event) -> Result | None:
     while not stopping.is_set():
         try:
             return make()

@@ -87,3 +87,10 @@ def test_without_its_database_a_gateway_predicts_and_does_not_name_it(tmp_path):
         assert reason(response) == (503, "UNAVAILABLE")
         assert "private_name" not in response.text
         assert gateway.http.post("/v1/predict", json={"fasta": SMALL, "model": "tiny"}).status_code == 200
+
+
+def test_nor_does_an_all_in_one_server_that_looks_there_for_a_model(tmp_path):
+    with Rig(f"postgresql://lysite@127.0.0.1:{spare_port()}/private_name", tmp_path) as rig:
+        response = rig.gateway(with_runner=True).http.get(f"/v1/models/{'0' * 64}")
+        assert "private_name" not in response.text
+        assert reason(response) == (404, "NOT_FOUND")
