@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import sqlalchemy as sa
+from polars.exceptions import PanicException
 
 from lysite.concurrency import Cancellation
 from lysite.errors import CancelledError
@@ -39,7 +40,7 @@ class Scorer:
         with self._watching(claim) as cancellation:
             try:
                 claim.succeed(score_job(claim, self._aggregator, self._threads))
-            except Exception as error:
+            except (Exception, PanicException) as error:
                 if not cancellation.cancelled:
                     self._handle(error, claim, attempt)
                 return
@@ -58,7 +59,7 @@ class Scorer:
         for cancellation in list(self._running.values()):
             cancellation.cancel()
 
-    def _handle(self, error: Exception, claim: Claim, attempt: Attempt) -> None:
+    def _handle(self, error: BaseException, claim: Claim, attempt: Attempt) -> None:
         if isinstance(error, CancelledError) and lost_claims(self._engine, [claim]):
             return
         failure = Failure.of(error)

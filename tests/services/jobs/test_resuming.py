@@ -2,6 +2,7 @@ import time
 
 import pytest
 import sqlalchemy as sa
+from polars.exceptions import PanicException
 from polars.testing import assert_frame_equal
 
 from lysite import errors
@@ -117,6 +118,7 @@ def test_a_run_that_was_taken_over_stores_nothing_more(shared_rig, gateway, half
     [
         (errors.InputError("No profile\0 for this."), "No profile for this."),
         (KeyError("MKSECRET"), "The server failed; its log has the cause."),
+        (PanicException("MKSECRET"), "The server failed; its log has the cause."),
     ],
 )
 def test_a_lasting_fault_fails_the_job_and_keeps_no_part(
