@@ -17,6 +17,7 @@ from lysite_services.runtime.wire import LARGEST_MESSAGE
 AddServicer = Callable[[Any, Any], None]
 
 _ENVELOPE_BYTES = 64 << 10
+_LARGEST_OPTION = (1 << 31) - 1  # gRPC keeps it in a C int
 _SPARE_CALLS = 16
 _OPTIONS = {
     "grpc.so_reuseport": 0,  # or a second server would quietly share a port that is in use
@@ -53,7 +54,7 @@ class GrpcServer:
         self._server = grpc.server(
             ThreadPoolExecutor(threads, thread_name_prefix="lysite-grpc"),
             interceptors=[Interceptor(self._services, public, None if public else settings.token)],
-            options=[*_OPTIONS.items(), ("grpc.max_receive_message_length", largest)],
+            options=[*_OPTIONS.items(), ("grpc.max_receive_message_length", min(largest, _LARGEST_OPTION))],
             maximum_concurrent_rpcs=threads,
         )
         self._health = health.HealthServicer()

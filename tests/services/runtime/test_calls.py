@@ -200,6 +200,13 @@ def test_an_internal_service_will_not_leave_loopback_without_a_token(hosts):
         prepare(hosts, host="0.0.0.0")
 
 
+def test_the_limit_on_requests_may_pass_what_grpc_can_carry(hosts):
+    host = hosts.open(max_request_bytes=4 << 30)
+    host.serve_grpc(rpc.add_EvolutionServiceServicer_to_server, Servicer(lambda: 1), public=True)
+    host.start(own_http=False)
+    assert caller(hosts, address(host))() == 1
+
+
 def test_tls_checks_the_authority_and_the_name(hosts, tmp_path):
     tls = make_certificate(tmp_path / "ours", "DNS:localhost,DNS:lysite.internal")
     host = prepare(hosts, **tls)
