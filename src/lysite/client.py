@@ -44,6 +44,7 @@ class Client:
         timeout: float | None = None,
         retry_seconds: float = 60,
     ) -> None:
+        url = url.strip()
         key = (key or os.environ.get("LYSITE_API_KEY", "")).strip()
         if not re.fullmatch(r"[!-~]*", key):
             raise UsageError("The API key has a space or another character that no key has.")

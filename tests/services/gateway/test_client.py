@@ -155,6 +155,11 @@ def test_a_server_that_has_stopped_is_named(model_dir, scheme):
         remote.models()
 
 
+def test_an_address_may_end_in_the_line_break_of_its_file(url):
+    with Client(f"{url}\r\n") as remote:
+        assert remote.describe("tiny").name == "tiny"
+
+
 @pytest.mark.parametrize(
     "url", ["localhost:8000", "ftp://a", "grpc://a", "http://", "http://a:b", "http://u:p@a"]
 )
