@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 from lysite.errors import SetupError, UnavailableError
 from lysite.storage.database import database_errors, default_url, open_database, put_row
 from lysite.storage.schema import blast_databases, metadata
-from tests.storage.postgres import postgres_server
+from tests.storage.postgres import Postgres
 from tests.system.cluster import spare_port
 
 OPEN_ON_CUE = """
@@ -26,8 +26,8 @@ def url(request, tmp_path_factory):
     if request.param == "sqlite":
         yield default_url(tmp_path_factory.mktemp("data") / "new folder?")
     else:
-        with postgres_server() as address:
-            yield address
+        with Postgres() as server:
+            yield server.url
 
 
 def test_processes_that_start_at_once_all_get_the_schema(url):

@@ -64,8 +64,8 @@ class Gateway:
         report, records, residues = Report(), [], 0
         # A profile has a row for each residue, and the longest protein must fit.
         most_residues = max(self.request_limits.rows, self.settings.max_residues)
-        advice = self.request_limits._replace(advice="Ask for fewer proteins at a time.")
-        with advice.advising(), _open(document, self.request_limits) as file:
+        allowance = self.request_limits._replace(advice="Ask for fewer proteins at a time.")
+        with allowance.advising(), _open(document, allowance) as file:
             for record in usable_records(read_fasta(file, False, self.settings.max_residues), report):
                 records.append(record)
                 if (residues := residues + len(record.sequence)) > most_residues:

@@ -82,17 +82,11 @@ class Host:
         return self.settings.threads if self.role == ALL_IN_ONE else self.settings.batches_in_flight
 
     @cached_property
-    def database_url(self) -> str:
-        from lysite.storage.database import default_url  # loads SQLAlchemy, which most roles do without
+    def database(self) -> "Engine":
+        from lysite.storage.database import default_url, open_database  # most roles do without SQLAlchemy
 
         url = self.settings.database_url
-        return url.get_secret_value() if url else default_url(self.settings.data_dir)
-
-    @cached_property
-    def database(self) -> "Engine":
-        from lysite.storage.database import open_database
-
-        engine = open_database(self.database_url)
+        engine = open_database(url.get_secret_value() if url else default_url(self.settings.data_dir))
         self.stack.callback(engine.dispose)
         return engine
 

@@ -41,7 +41,7 @@ _STRUCTS = (ModelList, JobList, JobFeatures)
 
 
 def body_docs(fields: type[Fields]) -> dict[str, Any]:
-    """The `openapi_extra` of a route that calls `read_body` or `read_submission`."""
+    """The `openapi_extra` of a route that calls `read_body`."""
     schema = fields.model_json_schema()
     texts = {"fasta": "FASTA text. Give exactly one of `fasta`, `table` and `file`."}
     files = {"file": "Any file that the command line reads, compressed or not."}

@@ -30,11 +30,11 @@ def caller_of(gateway: Gateway, context: grpc.ServicerContext) -> Caller:
 
 @contextmanager
 def receive_submission(
-    requests: Iterator[Any], context: grpc.ServicerContext, gateway: Gateway, max_bytes: int
+    requests: Iterator[Any], context: grpc.ServicerContext, gateway: Gateway
 ) -> Iterator[tuple[Any, Submission]]:
     """The first message, and the whole upload. The messages have `upload`, `model` and `options`."""
     documents: dict[str, Document] = {}
-    size, promised = 0, None
+    size, promised, max_bytes = 0, None, gateway.bulk_limits.bytes
     with ExitStack() as stack:
         messages = stack.enter_context(closing(_promptly(requests, context, gateway)))
         if (first := next(messages, None)) is None:

@@ -30,13 +30,11 @@ class JobServicer(JobServiceServicer):
     def SubmitJob(
         self, request_iterator: Iterator[pb.SubmitJobRequest], context: ServicerContext
     ) -> pb.SubmitJobResponse:
-        caller, gateway = self._caller(context), self._gateway
+        caller = self._caller(context)
         with ExitStack() as stack:
             intake = self._jobs.intake(caller, stack)
             requests = _admitted(request_iterator, intake)
-            first, submission = stack.enter_context(
-                receive_submission(requests, context, gateway, gateway.bulk_limits.bytes)
-            )
+            first, submission = stack.enter_context(receive_submission(requests, context, self._gateway))
             metadata = parse_metadata(first.metadata or "{}")
             details = JobDetails(
                 first.sample_id or None, metadata, first.webhook or None, first.email or None

@@ -38,7 +38,7 @@ class PredictionServicer(PredictionServiceServicer):
         caller_of(gateway, context)
         with (
             gateway.streams.slot(),
-            receive_submission(request_iterator, context, gateway, gateway.bulk_limits.bytes) as (_, sent),
+            receive_submission(request_iterator, context, gateway) as (_, sent),
             gateway.stream(sent) as results,
         ):
             yield from patiently(result_messages(results), context, gateway)
