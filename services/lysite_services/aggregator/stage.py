@@ -74,7 +74,10 @@ class MeteredAggregator(LocalAggregator):
         return scores
 
     def _parts(self, model: str, sites: SiteBatch) -> Iterable[SiteBatch]:
-        """Each classifier's call holds copies of the features, so a wide model gets fewer sites at a time."""
+        """Each classifier's call holds copies of the features, so a wide model gets fewer sites at a time.
+
+        Callers size a batch by its number of columns, and cannot know whether those are bytes or floats.
+        """
         if len(sites) <= self._fewest_sites:
             return [sites]
         return sites.split(max(self._fewest_sites, _MOST_BYTES_A_CALL // self._bytes_a_site(model)))
@@ -86,6 +89,7 @@ class MeteredAggregator(LocalAggregator):
 
 
 def _bytes_a_cell(features: FeatureSet) -> int:
+    """Encodings do not declare their type, so a sample shows it."""
     from_sequence = len(features.of_stage("windowing")) == len(features)
     return features.compute(_SAMPLE).itemsize if from_sequence else np.float32().itemsize
 

@@ -49,7 +49,10 @@ def pack_array(array: NDArray[Any], message: pb.PackedArray) -> None:
 
 
 class WithFeatures(NamedTuple):
-    """Stands in for a message with its `features` filled in. Their bytes are copied once, not four times."""
+    """Stands in for a message with its `features` filled in. Their bytes are copied once, not four times.
+
+    That saves little time, but the copies would add a third to the memory of a busy aggregator.
+    """
 
     message: Any
     features: Matrix
