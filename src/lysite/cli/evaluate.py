@@ -28,7 +28,7 @@ def evaluate(
     specificity: opt.Specificity = None,
     cutoff: opt.Cutoff = None,
     report: shared.Reports = None,
-    as_json: shared.AsJson = False,
+    as_json: opt.AsJson = False,
     checkpoints: shared.Checkpoints = None,
     threads: opt.Threads = None,
     database: opt.Database = None,

@@ -23,7 +23,6 @@ Server = Annotated[
     str, Option("--server", envvar="LYSITE_SERVER", help="Its address. Any key goes in LYSITE_API_KEY.")
 ]
 JobId = Annotated[str, Argument(metavar="ID", help="As `lysite jobs submit` printed it.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Wait = Annotated[bool, Option("--wait", help="Wait for the job to end, and fail unless it succeeds.")]
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -80,7 +79,7 @@ def submit(
 
 
 @app.command()
-def status(id: JobId, wait: Wait = False, as_json: AsJson = False, server: Server = _LOCAL) -> None:
+def status(id: JobId, wait: Wait = False, as_json: opt.AsJson = False, server: Server = _LOCAL) -> None:
     """Show a job's state and progress."""
     with _connect(server) as client:
         job = _wait(client, id) if wait else client.jobs.status(id)
@@ -131,7 +130,7 @@ def list_jobs(
     state: Annotated[State | None, Option(help="Only jobs in this state.")] = None,
     sample_id: Annotated[str | None, Option(help="Only jobs of this sample.")] = None,
     limit: Annotated[int | None, Option(min=1, help="Only the newest so many.")] = None,
-    as_json: AsJson = False,
+    as_json: opt.AsJson = False,
     server: Server = _LOCAL,
 ) -> None:
     """List your key's jobs, the newest first."""

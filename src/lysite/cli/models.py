@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from lysite.cli import options as opt
 from lysite.cli.console import say
 
 app = typer.Typer(
@@ -14,12 +15,11 @@ app = typer.Typer(
 
 _BENTOML = "bentoml:"
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 Name = Annotated[str, typer.Argument(help="An installed model's name, or a bundle's path.")]
 
 
 @app.command("list")
-def list_models(as_json: AsJson = False) -> None:
+def list_models(as_json: opt.AsJson = False) -> None:
     """List the installed models and their tasks."""
     from lysite.cli.tables import print_json, print_table
     from lysite.models.info import SHORT_HASH
@@ -37,7 +37,7 @@ def list_models(as_json: AsJson = False) -> None:
 
 
 @app.command()
-def show(model: Name = "default", as_json: AsJson = False) -> None:
+def show(model: Name = "default", as_json: opt.AsJson = False) -> None:
     """Describe a model: how it was trained, and its held-out figures."""
     from lysite.cli.tables import print_json, print_table
     from lysite.pipeline.session import local_store

@@ -56,6 +56,7 @@ Server = Annotated[
         help="Run on a server: grpc(s)://HOST:PORT or http(s)://HOST:PORT. A key goes in LYSITE_API_KEY.",
     ),
 ]
+AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 MaxResidues = Annotated[
     int, Option("--max-residues", envvar="LYSITE_MAX_RESIDUES", min=1, help="Skip proteins longer than this.")
 ]

@@ -30,7 +30,7 @@ def train(
     search: shared.Search = "quick",
     seed: shared.Seed = 0,
     report: shared.Reports = None,
-    as_json: shared.AsJson = False,
+    as_json: opt.AsJson = False,
     checkpoints: shared.Checkpoints = None,
     threads: opt.Threads = None,
     database: opt.Database = None,

@@ -32,4 +32,3 @@ Reports = Annotated[
     list[Path] | None,
     Option("--report", help="Save figures (.json, .tsv) or plots (.png, .svg, .pdf); may be repeated."),
 ]
-AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
