@@ -185,7 +185,8 @@ def test_windows_without_proteins_are_calibrated_on_the_sample_and_say_so(tmp_pa
     dataset, _ = label_windows(rows, ACETYLATION)
     bundle = train(dataset, PLAIN).bundle
     assert Model(bundle).info.predictors[0].calibrated_on == "sample"
-    assert scores_of(bundle, ACETYLATION, windows.sites, tmp_path).in_training.all()
+    for sites in (windows.sites, whole.sites):
+        assert scores_of(bundle, ACETYLATION, sites, tmp_path).in_training.all()
     with pytest.raises(InputError, match="needs whole proteins"):
         train(dataset, shrunk_recipe("kmal-sp"), profiles=BlosumProfiles())
 

@@ -54,12 +54,13 @@ class Model:
         return self._classifier(stacker.classifier.kind, stacker.classifier.part, features.shape[1])(features)
 
     def in_training(self, predictor: int, sites: SiteBatch) -> Flags:
-        """Whether each site's very protein (or window, where it has no protein) was trained on."""
-        spec = self.manifest.predictors[predictor]
-        known = self._fingerprints(spec.trained_on)["proteins" if sites.whole_proteins else "windows"]
+        """Whether each site's very protein was trained on, or its window where either side lacks proteins."""
+        trained_on = self._fingerprints(self.manifest.predictors[predictor].trained_on)
+        by_protein = sites.whole_proteins and len(trained_on["proteins"])
+        known = trained_on["proteins" if by_protein else "windows"]
         if not len(known):
             return np.zeros(len(sites), bool)
-        if sites.whole_proteins:
+        if by_protein:
             found = sites.proteins.fingerprints[sites.protein]
         else:
             found = sites.with_width(self.info.predictors[predictor].width).window_fingerprints()

@@ -119,10 +119,10 @@ def _way_on(model: Model, dataset: Dataset) -> str:
 def _without_training_proteins(model: Model, dataset: Dataset) -> Dataset:
     """Whatever task they served, since tasks may share members and their sites overlap."""
     seen, windows = np.zeros(len(dataset), bool), replace(dataset.sites, whole_proteins=False)
-    for index, predictor in enumerate(model.info.predictors):
-        # Where the table or the training data lacks the protein, only the window can be recognised.
-        by_window = ~dataset.whole | (predictor.calibrated_on == "sample")
-        seen |= model.in_training(index, dataset.sites) | (by_window & model.in_training(index, windows))
+    for index in range(len(model.info.predictors)):
+        seen |= np.where(
+            dataset.whole, model.in_training(index, dataset.sites), model.in_training(index, windows)
+        )
     left_out = np.isin(dataset.protein, dataset.protein[seen])
     if left_out.all():
         raise InputError(
