@@ -4,6 +4,7 @@ from lysite.errors import InputError
 from lysite.formats.text import open_input
 from lysite.training.folds import Placement, read_folds
 from lysite.training.labelling import Site, label_lysines
+from tests.support import random_protein, require_tool
 from tests.training.tiny import ACETYLATION
 
 
@@ -32,6 +33,16 @@ def test_a_table_reads_the_same_however_it_was_saved(text, encoding):
 
 def test_a_protein_is_found_by_its_accession():
     assert label(["sp|P13445|RPOS_ECOLI"], read("protein\tfold\nP13445\t4\n")).fold.tolist() == [4]
+
+
+def test_each_sequence_of_one_accession_brings_its_relatives_into_the_family():
+    require_tool("blastp")
+    first, second, third = (f"MK{random_protein(150, seed)}" for seed in range(3))
+    proteins = {"P13445": first, "sp|P13445|A": second, "x": f"{first}A", "y": f"{second}A", "z": third}
+    dataset, _ = label_lysines([Site(name, 2, *ACETYLATION) for name in proteins], proteins)
+    *related, alone = dataset.family[dataset.labels[:, 0] == 1]
+    assert len(set(related)) == 1
+    assert alone not in related
 
 
 def test_a_later_version_of_a_protein_shares_its_fold():

@@ -21,11 +21,14 @@ E_VALUE = 0.001
 _MOST_HITS = 1000  # for each protein; a larger family is still connected through its members
 
 
-def find_families(sequences: Sequence[str], threads: int = 1) -> Indices:
-    """Each sequence's family, numbered in order of first appearance."""
+def find_families(sequences: Sequence[str], threads: int = 1, names: Sequence[str] = ()) -> Indices:
+    """Each sequence's family, numbered in order of first appearance. Those of one name are joined too."""
     distinct = {sequence: number for number, sequence in enumerate(dict.fromkeys(sequences))}
-    family = _connect(len(distinct), _joins(list(distinct), threads) if len(distinct) > 1 else [])
-    return family[[distinct[sequence] for sequence in sequences]]
+    numbers = [distinct[sequence] for sequence in sequences]
+    joins = _joins(list(distinct), threads) if len(distinct) > 1 else []
+    first: dict[str, int] = {}
+    joins += [(first.setdefault(name, number), number) for name, number in zip(names, numbers, strict=False)]
+    return _connect(len(distinct), joins)[numbers]
 
 
 def assign_folds(family: Indices, task: Indices, labels: Flags, folds: int, seed: int) -> Indices:

@@ -77,15 +77,13 @@ def place_sites(
 ) -> tuple[Indices, Indices]:
     """Each site's family and fold. Bare windows go with their protein's name."""
     names = [_key(name) if folds is None else _key_in(folds, name) for name in names]
-    sequences = {names[index]: sites.proteins[index] for index in np.unique(sites.protein[whole]).tolist()}
+    proteins = np.unique(sites.protein[whole]).tolist()
+    named = [names[index] for index in proteins]
     if folds is None:
-        found = (
-            find_families(list(sequences.values()), threads or available_cores()).tolist()
-            if sequences
-            else []
-        )
-        folds = {name: Placement(str(family), -1) for name, family in zip(sequences, found, strict=True)}
-    elif missing := sorted(sequences.keys() - folds.keys()):
+        sequences = [sites.proteins[index] for index in proteins]
+        found = find_families(sequences, threads or available_cores(), named).tolist()
+        folds = {name: Placement(str(family), -1) for name, family in zip(named, found, strict=True)}
+    elif missing := sorted(set(named) - folds.keys()):
         raise InputError(f"The folds table lacks {len(missing):,} of the proteins, such as {missing[0]}.")
     placements = [folds.get(name, Placement(f"alone {name}", -1)) for name in names]
     family = np.unique([placement.family for placement in placements], return_inverse=True)[1][sites.protein]
