@@ -77,7 +77,9 @@ class Interceptor(grpc.ServerInterceptor):
                 request.cancellation.cancel()
             try:
                 yield
-            except Exception as error:
+            except GeneratorExit:
+                raise
+            except BaseException as error:  # a panic in polars is no Exception, and gRPC would never answer
                 status = to_grpc_status(_note_failure(error, request, context))
                 context.set_trailing_metadata((*status.trailing_metadata, *id_trailer))
                 context.abort(status.code, status.details)
@@ -88,7 +90,7 @@ def _refuse(requests: Any, context: grpc.ServicerContext) -> None:
     raise AuthenticationError("This internal service needs the shared token.")
 
 
-def _note_failure(error: Exception, request: Request, context: grpc.ServicerContext) -> Exception:
+def _note_failure(error: BaseException, request: Request, context: grpc.ServicerContext) -> BaseException:
     if isinstance(error, grpc.RpcError) and not context.is_active():  # from reading a stream that has ended
         late = request.cancellation.remaining() == 0
         error = DeadlineError("The deadline passed.") if late else CancelledError("The caller hung up.")

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import asdict
 
-from lysite.errors import DeadlineError, LysiteError, ServerError, UnavailableError
+from lysite.errors import DeadlineError, LysiteError, ServerError, UnavailableError, UsageError
 from lysite.evolution.source import Profile
 from lysite.formats.results import Report, Results
 from lysite.models.info import ModelInfo
@@ -48,7 +48,10 @@ def _part(document: Document) -> tuple[str, Any, str]:
 def _trust(connection: Connection) -> ssl.SSLContext | bool:
     if urlsplit(connection.url).scheme == "http":
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # never used, and the public roots are slow to load
-    return ssl.create_default_context(cafile=connection.ca_file) if connection.ca_file else True
+    try:
+        return ssl.create_default_context(cafile=connection.ca_file) if connection.ca_file else True
+    except ssl.SSLError as error:
+        raise UsageError(f"{connection.ca_file} holds no certificate in PEM format.") from error
 
 
 class HttpTransport:

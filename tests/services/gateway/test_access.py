@@ -126,6 +126,12 @@ class TestWithKeys:
             client.models()
 
 
+def test_an_authority_that_is_no_certificate_is_named(tmp_path):
+    (path := tmp_path / "ca.pem").write_text("not a certificate")
+    with pytest.raises(UsageError, match=r"ca\.pem holds no certificate"):
+        Client("https://localhost", ca_file=path)
+
+
 def test_tls_works_and_is_verified(model_dir, tmp_path):
     own, other = make_certificate(tmp_path / "own"), make_certificate(tmp_path / "other")
     with serving(model_dir, **own) as served:

@@ -12,6 +12,7 @@ import httpx
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
+from polars.exceptions import PanicException
 from prometheus_client import REGISTRY
 
 from lysite.concurrency import Cancellation, current_cancellation, submit
@@ -156,6 +157,14 @@ def test_the_text_of_an_unexpected_error_reaches_neither_caller_nor_log(hosts, c
     [entry] = [entry for entry in map(json.loads, log.splitlines()) if entry["level"] == "error"]
     assert (entry["exception"], entry["request_id"]) == ("KeyError", "r-1")
     assert "CountNewSearches" in "".join(entry["stack"])
+
+
+def test_a_panic_in_polars_is_answered(hosts):
+    def panic():
+        raise PanicException("in Rust")
+
+    with Cancellation(timeout=10).active(), pytest.raises(ServerError):
+        caller(hosts, address(serve(hosts, panic)))()
 
 
 @pytest.mark.parametrize(("offered", "kept"), [("lims:42", True), ("two\nlines", False), ("x" * 65, False)])
