@@ -26,8 +26,10 @@ roles:
     resources:
       requests: {memory: 512Mi}
       limits: {memory: 2Gi}
-  aggregator:
+  aggregator:  # holds the features of every batch in flight
     threads: 2
+    resources:
+      limits: {memory: 2Gi}
   windowing: {}
   classifier: {}
   evolution:  # runs only if blast.database is set
