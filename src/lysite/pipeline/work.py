@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextvars import ContextVar, copy_context
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from lysite.concurrency import Item, Result, current_cancellation, ordered_map
@@ -12,7 +12,7 @@ from lysite.formats.results import Chunk, ModelUsed, Report
 from lysite.models.info import ModelInfo
 from lysite.pipeline.stages import Aggregator
 
-RESIDUES_AT_ONCE = 1 << 22  # of the mutated proteins in one piece
+RESIDUES_AT_ONCE = 1 << 23  # of the mutated proteins in one piece
 _LARGE_AT_ONCE = 2
 
 # Where a large piece is running: how many threads there are for batches, and their turns.
@@ -46,12 +46,12 @@ def bounded(plan: Iterable[Work], model: ModelInfo, most_rows: int | None, repor
 
 
 def checked_first(plan: Iterable[Work]) -> Iterator[Work]:
-    """Plans one piece ahead, so that a short input which fails as a whole does so before any output."""
-    held: list[Work] = []
-    for work in plan:
-        yield from held
-        held = [work]
-    yield from held
+    """Plans past the first piece, so that a short input which fails as a whole does so before any output."""
+    plan = iter(plan)
+    first = list(islice(plan, 2))
+    while first:
+        yield first.pop(0)
+    yield from plan
 
 
 def run(plan: Iterable[Work], aggregator: Aggregator, threads: int = 1) -> Iterator[Chunk]:

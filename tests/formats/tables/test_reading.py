@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from lysite.errors import InputError, LimitError, UsageError
 from lysite.formats import protein_index
 from lysite.formats.results import Report
-from lysite.formats.tables import mztab, page
+from lysite.formats.tables import delimited, mztab, page
 from lysite.formats.tables.parquet_size import unpacked_size
 from lysite.formats.tables.sites import read_sites
 from lysite.formats.text import open_input
@@ -54,7 +54,8 @@ def test_the_same_table_however_it_was_saved(content, lines):
 def test_any_text_in_a_cell_survives_any_page_break(comments, separator):
     frame = pl.DataFrame({"protein": "P1", "position": "3", "comment": [text or None for text in comments]})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(page, "PAGE_ROWS", 2)
+        patch.setattr(page, "PAGE_ROWS", 3)
+        patch.setattr(delimited, "_BLOCK_CHARACTERS", 10)
         assert read(frame.write_csv(separator=separator))[0].rows() == frame.rows()
 
 

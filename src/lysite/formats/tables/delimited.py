@@ -24,6 +24,7 @@ from lysite.formats.text import Input
 
 _SEPARATORS = "\t,; "
 _PAGE_CHARACTERS = 1 << 24
+_BLOCK_CHARACTERS = 1 << 21  # parsed at once; the copies that parsing makes are then small, and used again
 
 csv.field_size_limit(max(csv.field_size_limit(), _PAGE_CHARACTERS))  # MaxQuant's lists of ids are long
 
@@ -70,15 +71,17 @@ def bounded_lines(file: Input) -> Iterator[str]:
         yield line
 
 
-def read_lines(text: Iterator[str], header: Header, first_line: int, file_name: str) -> list[str]:
-    """The next page's worth."""
+def read_lines(
+    text: Iterator[str], most: int, first_line: int, file_name: str, characters: int = _PAGE_CHARACTERS
+) -> list[str]:
+    """At most so many, and no more once they have so many characters."""
     lines, size = [], 0
-    for line in islice(text, header.page_rows):
+    for line in islice(text, most):
         lines.append(line)
         size += len(line)
         if "\ufffd" in line:
             raise _undecodable(first_line + len(lines) - 1, file_name)
-        if size > _PAGE_CHARACTERS:
+        if size > characters:
             break
     return lines
 
@@ -110,16 +113,24 @@ class _Reader:
             raise _undecodable(start.first_row, self._name)
 
     def pages(self) -> Iterator[Page]:
-        lines = read_lines(self._text, self._header, self._line, self._name)
-        while True:
-            cells, numbers = self._parse_plain(lines) or self._parse_any(lines)
-            yield Page(self._header, cells, numbers, self._name)
-            if not (lines := read_lines(self._text, self._header, self._line, self._name)):
-                return
+        yield self._next_page() or Page(self._header, *self._parse_any([]), self._name)
+        yield from iter(self._next_page, None)
+
+    def _next_page(self) -> Page | None:
+        blocks, room, size = [], self._header.page_rows, 0
+        while size < _PAGE_CHARACTERS and (
+            lines := read_lines(self._text, room, self._line, self._name, _BLOCK_CHARACTERS)
+        ):
+            blocks.append(self._parse_plain(lines) or self._parse_any(lines))
+            room, size = room - len(lines), size + sum(map(len, lines))
+        if not blocks:
+            return None
+        cells, numbers = zip(*blocks, strict=True)
+        return Page(self._header, pl.concat(cells), pl.concat(numbers, rechunk=True), self._name)
 
     def _parse_plain(self, lines: list[str]) -> tuple[pl.DataFrame, pl.Series] | None:
         """The quick way, for full rows of one line each."""
-        if self._padded or not lines:
+        if self._padded:
             return None
         content = "".join(lines).encode()
         quoted = b'"' in content
@@ -155,7 +166,7 @@ class _Reader:
     def _parse_any(self, lines: list[str]) -> tuple[pl.DataFrame, pl.Series]:
         if self._separator == " ":
             lines = [line.strip() + "\n" for line in lines]
-        # A quoted cell may run on past the page's last line.
+        # A quoted cell may run on past the block's last line.
         reader = csv.reader(
             chain(lines, self._text), delimiter=self._separator, skipinitialspace=self._padded, strict=True
         )

@@ -40,7 +40,7 @@ def _pages(file: Input) -> Iterator[Page]:
 
 def _pages_of(remaining: Iterator[str], header: Header, file: Input) -> Iterator[Page]:
     first_line = 1
-    while lines := read_lines(remaining, header, first_line, file.name):
+    while lines := read_lines(remaining, header.page_rows, first_line, file.name):
         verbatim = pl.DataFrame({"text": lines})
         is_psm = verbatim["text"].str.starts_with("PSM\t")
         numbers = is_psm.arg_true().cast(pl.Int64) + first_line

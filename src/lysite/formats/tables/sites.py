@@ -16,7 +16,7 @@ from lysite.formats.tables.locating import locate, refuse
 from lysite.formats.tables.opening import SITE_TABLE, open_site_table
 from lysite.formats.tables.page import Page
 from lysite.formats.text import Input
-from lysite.tasks import modification_key, species_key
+from lysite.tasks import modification_key
 
 _modification = pl.col("modification")
 
@@ -28,11 +28,7 @@ class SiteRows(NamedTuple):
 
 
 def read_sites(
-    file: Input,
-    proteins: Input | None,
-    report: Report,
-    modifications: Sequence[str] = (),
-    species: str | None = None,
+    file: Input, proteins: Input | None, report: Report, modifications: Sequence[str] = ()
 ) -> SiteRows:
     """The sites that pass their checks, in the file's order. The report hears of the rest.
 
@@ -76,8 +72,6 @@ def read_sites(
         first = f" The first that was skipped is {report.problems[0]}." if report.problems else ""
         kind = " or ".join(wanted) or "acylation"
         raise InputError(f"There are no usable lysine {kind} sites in {file.name}.{first}")
-    if species is not None:
-        found = found.with_columns(species=pl.lit(species_key(species)))
     return _with_distinct_names(found)
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from lysite.formats.results import Results, nameless
 
-_CELLS_AT_ONCE = 1 << 16  # small buffers stay in the cache and are used again
+_CELLS_AT_ONCE = 1 << 18  # small buffers stay in the cache and are used again
 _FORMULA_START = r"^[=+\-@\t\r]"
 _NUMBER = r"[+-]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?|inf|infinity)"
 # Search engines write bare signs and lists of signed numbers; those must come back as they were.
