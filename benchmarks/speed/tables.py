@@ -27,7 +27,8 @@ def write_tables(records: list[Record], folder: Path) -> dict[str, Path]:
     plain = ["protein\tposition"]
     report = ["Protein.Group\tModified.Sequence" + "".join(f"\tValue.{n}" for n in range(OTHER_COLUMNS))]
     values = "".join(f"\t{chance.random():.6f}" for _ in range(OTHER_COLUMNS))
-    for (name, _, sequence, _), at in chance.sample(lysines, 2 * ROWS):
+    for record, at in chance.sample(lysines, 2 * ROWS):
+        name, sequence = record.name, record.sequence
         before, after = sequence[max(0, at - 8) : at + 1], sequence[at + 1 : at + 9]
         if len(plain) <= ROWS and sequence.find(before + after) == sequence.rfind(before + after):
             plain.append(f"{name}\t{at + 1}")
@@ -37,7 +38,8 @@ def write_tables(records: list[Record], folder: Path) -> dict[str, Path]:
     runs = [report[0], *(row for row in report[1 : ROWS // RUNS + 1] for _ in range(RUNS))]
 
     variants = []
-    for name, _, sequence, _ in chance.choices(records, k=VARIANTS):
+    for record in chance.choices(records, k=VARIANTS):
+        name, sequence = record.name, record.sequence
         at = chance.choice([at for at, residue in enumerate(sequence) if residue in AMINO_ACIDS])
         variants.append(
             f"{name} {sequence[at]}{at + 1}{chance.choice(AMINO_ACIDS.replace(sequence[at], ''))}"

@@ -3,6 +3,8 @@ import random
 import polars as pl
 import pytest
 from Bio import SeqIO
+from hypothesis import given
+from hypothesis import strategies as st
 
 import lysite
 from lysite.errors import InputError, SkippedRecordWarning
@@ -45,6 +47,23 @@ def test_scores_equal_those_of_predict_on_the_mutated_protein(monkeypatch):
         columns = pl.col(owner).cast(str), "position", "modification", f"{prefix}probability", f"{prefix}call"
         for row in found.select(columns).rows():
             assert row[3:] == expected.get(row[:3], (None, None))
+
+
+@given(st.lists(st.text("KRPAAAAAAAAAAAAAAAAA", min_size=1, max_size=60), min_size=1, max_size=3), st.data())
+def test_the_lysines_reported_are_those_in_reach_or_with_no_cut_between(sequences, data):
+    lines, expected = [], []
+    for line, number in enumerate(data.draw(st.permutations([*range(len(sequences))] * 2)), 1):
+        old = sequences[number]
+        at, new = data.draw(st.integers(0, len(old) - 1)), data.draw(st.sampled_from("KRA"))
+        lines.append(f"p{number} {old[at]}{at + 1}{new}")
+        for site, residue in enumerate(old):
+            between = old[min(site, at) + 1 : max(site, at)]
+            is_near = len(between) < 16 or not set(between) & set("KR")
+            if is_near and (residue == "K" or (site == at and new == "K")):
+                expected.append((line, site + 1))
+    proteins = {"other": "MEKLF"} | {f"p{number}": old for number, old in enumerate(sequences)}
+    found = lysite.variants(lines, proteins, "ecoli", modification="acetylation", threads=1)
+    assert found.select("line", "position").drop_nulls().rows() == expected
 
 
 def test_lysines_gained_and_lost():

@@ -4,7 +4,9 @@ import re
 import string
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
-from typing import NamedTuple, TextIO
+from typing import TextIO
+
+from msgspec import Struct
 
 from lysite.errors import InputError, UsageError
 from lysite.formats.results import Problem, Report
@@ -27,14 +29,14 @@ _NOT_A_RESIDUE = re.compile(r"[^A-Z*]")
 _NUCLEOTIDES = re.compile(r"[ACGTUNRYKMSWBDHV\-.]{8,}")
 
 
-class Record(NamedTuple):
+class Record(Struct, frozen=True, gc=False):
     name: str  # the header's first word, as typed
     header: str
     sequence: str
     line: int
 
 
-class _Typed(NamedTuple):
+class _Typed(Struct, frozen=True, gc=False):
     """A record before its sequence is checked."""
 
     header: str | None

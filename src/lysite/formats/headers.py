@@ -51,5 +51,8 @@ def species(header: str) -> str | None:
     >>> species("sp|P13445|RPOS_ECOLI RpoS OS=Escherichia coli (strain K12) OX=83333 GN=rpoS")
     'ecoli'
     """
-    keys = [species_key(name) for name in (organism(header), taxon(header)) if name]
-    return next((key for key in keys if key in SPECIES), keys[0] if keys else None)
+    named = (name := organism(header)) and species_key(name)
+    if named in SPECIES:
+        return named
+    numbered = (number := taxon(header)) and species_key(number)
+    return numbered if numbered in SPECIES else named or numbered

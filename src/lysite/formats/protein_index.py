@@ -1,6 +1,6 @@
 """Finds the protein that a table names, in the FASTA file that goes with it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -59,20 +59,21 @@ class ProteinIndex:
         new = names.filter(~names.is_in(self._asked.implode())).unique()
         if len(new):
             columns = zip(*map(self._describe, new.to_list()), strict=True)
-            # Rows are picked ten times faster from one chunk than from several.
             described = pl.DataFrame(list(columns), _COLUMNS, orient="col")
+            # Rows are picked ten times faster from one chunk than from several.
             self._found = pl.concat([self._found, described], rechunk=True)
             self._asked.append(new)
         places = np.arange(len(self._asked))
         return self._found[names.replace_strict(self._asked, places, return_dtype=pl.UInt32)]
 
     def _describe(self, name: str) -> tuple[object, ...]:
-        entry = self._find(name)
+        entry = self._names.get(name) or self._find(name)
         if isinstance(entry, str):
             return None, name or None, None, None, None, None, None, entry
-        name, header, sequence, _ = self._records[entry]
+        record = self._records[entry]
+        name, header = record.name, record.header
         described = headers.accession(name), headers.gene(header), headers.species(header)
-        return entry, name, header, *described, sequence, None
+        return entry, name, header, *described, record.sequence, None
 
     def _find(self, name: str) -> int | str:
         if not name:
@@ -95,27 +96,25 @@ class ProteinIndex:
 
     @cached_property
     def _names(self) -> _Entries:
-        return self._entries(lambda record: [record.name])
+        return self._entries(enumerate(record.name for record in self._records))
 
     @cached_property
     def _accessions(self) -> _Entries:
-        return self._entries(lambda record: [headers.accession(record.name)])
+        return self._entries(enumerate(headers.accession(record.name) for record in self._records))
 
     @cached_property
     def _aliases(self) -> _Entries:
         return self._entries(
-            lambda record: (
-                []
-                if headers.is_decoy(record.name)
-                else [record.name.split("|")[-1], headers.gene(record.header)]
-            )
+            (entry, alias)
+            for entry, record in enumerate(self._records)
+            if not headers.is_decoy(record.name)
+            for alias in (record.name.split("|")[-1], headers.gene(record.header))
         )
 
-    def _entries(self, keys_of: Callable[[Record], Iterable[str | None]]) -> _Entries:
+    def _entries(self, keys: Iterable[tuple[int, str | None]]) -> _Entries:
         entries: _Entries = {}
-        for entry, record in enumerate(self._records):
-            for key in filter(None, keys_of(record)):
-                first = entries.setdefault(key, entry)
-                if first is not None and self._records[first].sequence != record.sequence:
-                    entries[key] = None
+        for entry, key in keys:
+            if key and (first := entries.setdefault(key, entry)) != entry:
+                is_same = first is not None and self._records[first].sequence == self._records[entry].sequence
+                entries[key] = first if is_same else None
         return entries

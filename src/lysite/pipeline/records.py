@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from lysite.errors import InputError
 from lysite.formats import headers
@@ -27,7 +27,7 @@ _SMALL_PIECES = 4  # before they grow, so that a short input is shared out too
 _NAMES_REMEMBERED = 100_000  # keeps memory flat on huge files
 
 
-class Placed(NamedTuple):
+class Placed(Struct, frozen=True, gc=False):
     record: Record
     tasks: tuple[Task, ...]
     sites: int

@@ -18,6 +18,9 @@ from lysite.pipeline.row_tasks import RowTasks
 from lysite.pipeline.rows import DECIMALS, rows_at
 from lysite.pipeline.stages import Aggregator
 from lysite.pipeline.work import RESIDUES_AT_ONCE, Work, bounded, checked_first
+from lysite.sequences.digestion import tryptic_peptides
+from lysite.sequences.proteins import Proteins
+from lysite.sequences.sites import SiteBatch
 from lysite.tasks import Task
 
 COLUMNS = (
@@ -116,23 +119,21 @@ def _plan_part(variants: pl.DataFrame, tasks: RowTasks, model: ModelInfo, option
 
 def _nearby_lysines(variants: pl.DataFrame, reach: int) -> pl.DataFrame:
     """A row for each `site` that has the variant in its window, in its peptide or at its peptide's cut."""
-    owners, sites = [], []
-    for owner, (sequence, at, substitute) in enumerate(
-        variants.select(_sequence, _at, _substitute).iter_rows()
-    ):
-        start = max(0, at - reach)
-        if (last := sequence.rfind("K", 0, at)) < start and last > sequence.rfind("R", max(last, 0), at):
-            start = last
-        stop = at + reach + 1
-        if (first := sequence.find("K", at + 1)) >= stop and sequence.find("R", at + 1, first) < 0:
-            stop = first + 1
-        near = [at] if substitute == "K" != sequence[at] else []
-        site = start - 1
-        while (site := sequence.find("K", site + 1, stop)) >= 0:
-            near.append(site)
-        sites += sorted(near)
-        owners += [owner] * len(near)
-    return variants[pl.Series(owners, dtype=pl.UInt32)].with_columns(site=pl.Series(sites, dtype=pl.Int64))
+    variants = variants.sort("entry", maintain_order=True)  # searches are quicker in order
+    _, first, protein = np.unique(variants["entry"].to_numpy(), return_index=True, return_inverse=True)
+    proteins = Proteins.pack(variants["sequence"][first].to_list())
+    changed = SiteBatch(proteins, protein, variants["at"].to_numpy())
+    peptides, start = tryptic_peptides(changed), proteins.offsets[protein]
+    lowest = np.minimum(changed.index - reach, peptides.start - 1).clip(start)
+    beyond = np.maximum(changed.index + reach + 1, peptides.stop).clip(None, proteins.offsets[protein + 1])
+    ranges = pl.int_ranges(*(pl.Series(proteins.lysines.searchsorted(end)) for end in (lowest, beyond)))
+    old = variants.select(owner=pl.row_index(), lysine=ranges).explode("lysine").drop_nulls()
+    owner = old["owner"].to_numpy()
+    old = old.select("owner", site=proteins.lysines[old["lysine"].to_numpy()] - start[owner])
+    is_gained = (_substitute == "K") & (_reference != "K")
+    gained = variants.select(owner=pl.row_index().filter(is_gained), site=_at.filter(is_gained))
+    near = pl.concat([old, gained]).sort("owner", "site")
+    return variants[near["owner"]].with_columns(near["site"])
 
 
 def _mutated(residue: pl.Expr) -> pl.Expr:

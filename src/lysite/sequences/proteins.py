@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from lysite.arrays import Bytes, Indices
+from lysite.arrays import Bytes, Flags, Indices, kernel
 from lysite.sequences.alphabet import codes_of, to_letters
 
 
@@ -44,6 +44,14 @@ class Proteins:
     def lengths(self) -> Indices:
         return np.diff(self.offsets)
 
+    @cached_property
+    def lysines(self) -> Indices:
+        """Where each K is in `letters`."""
+        is_lysine = self.letters == ord("K")
+        places = np.empty(np.count_nonzero(is_lysine) + 1, np.int64)
+        _list_places(is_lysine, places)
+        return places[:-1]
+
     def sequences(self) -> list[str]:
         return [self[index] for index in range(len(self))]
 
@@ -59,3 +67,12 @@ class Proteins:
         letters, bounds = self.letters.data, self.offsets.tolist()
         digests = (hashlib.sha256(letters[a:b]).digest()[:8] for a, b in pairwise(bounds))
         return np.frombuffer(b"".join(digests), "<u8")
+
+
+@kernel
+def _list_places(flags: Flags, places: Indices) -> None:
+    """As `np.flatnonzero`, which takes three times as long where few flags are set."""
+    count = np.uint64(0)
+    for place, flag in enumerate(flags):
+        places[count] = place  # kept only if flagged; a branch would often be mispredicted
+        count += np.uint64(flag)

@@ -35,7 +35,7 @@ class SiteBatch:
 
     @classmethod
     def lysines(cls, proteins: Proteins, width: int = DEFAULT_WIDTH) -> "SiteBatch":
-        index = np.flatnonzero(proteins.letters == ord("K"))
+        index = proteins.lysines
         protein = np.repeat(np.arange(len(proteins)), np.diff(np.searchsorted(index, proteins.offsets)))
         return cls(proteins, protein, index - proteins.offsets[protein], width)
 

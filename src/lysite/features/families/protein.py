@@ -147,8 +147,11 @@ def _highest_running_sums(codes: Bytes, offsets: Indices, values: Floats, span: 
     for index in range(len(highest)):
         residues = codes[offsets[index] : offsets[index + 1]]
         total = best = 0.0
-        for end, code in enumerate(residues):
-            total += values[code] - (values[residues[end - span]] if end >= span else 0.0)
+        for code in residues[:span]:
+            total += values[code]
+            best = max(best, total)
+        for behind, code in enumerate(residues[span:]):
+            total += values[code] - values[residues[behind]]
             best = max(best, total)
         highest[index] = best
     return highest

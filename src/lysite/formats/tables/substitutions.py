@@ -25,6 +25,7 @@ _NOTATION = (
     r"(?<position>[0-9]{1,9})\s?(?<substitute>[A-Z]{3}|[A-Z=])\)?$"
 )
 _CHANGE = r"(?:p\.)?\(?[A-Za-z]{1,3}\d+[A-Za-z*=_][^\s:]*"  # any, so that a list may start with one we refuse
+_TOGETHER = rf"^(?<name>\S+?)(?:\s*[:,]\s*|\s+|_)(?<change>{_CHANGE})$"
 
 
 def _has_parts(header: Header) -> bool:
@@ -46,16 +47,15 @@ def _from_text(page: Page) -> pl.DataFrame:
     """One cell may hold both the protein and the change, as HGVS and typed lists have it."""
     rows = page.select(protein=PROTEIN, species=SPECIES, variant=_VARIANT, after=("column2", "column3"))
     protein, variant, after = pl.col("protein"), pl.col("variant"), pl.col("after")
-    together = (
-        pl.coalesce(variant, protein).str.extract_groups(rf"^(\S+?)(?:\s*[:,]\s*|\s+|_)({_CHANGE})$").struct
-    )
     named = pl.when(variant.is_not_null()).then(protein)
-    splits = together[0].is_not_null() & (named.is_null() | variant.str.contains(":", literal=True))
-    change = pl.when(splits).then(together[1]).otherwise(variant)
+    may_hold_both = named.is_null() | variant.str.contains(":", literal=True)
+    cell = pl.when(may_hold_both).then(pl.coalesce(variant, protein))
+    rows = rows.with_columns(both=cell.str.extract_groups(_TOGETHER)).unnest("both")
+    splits, change = pl.col("name").is_not_null(), pl.coalesce("change", variant)
     # In a list without a header, a second change on the line must not pass for a comment.
     another = pl.when(after.str.contains(f"^{_CHANGE}$")).then(after)
     return rows.filter(~pl.coalesce(protein, variant).str.starts_with("#").fill_null(False)).with_columns(
-        protein=pl.when(splits).then(pl.coalesce(named, together[0])).otherwise(protein),
+        protein=pl.when(splits).then(pl.coalesce(named, "name")).otherwise(protein),
         variant=pl.concat_str(change, another, separator=" ", ignore_nulls=True),
     )
 
