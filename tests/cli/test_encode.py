@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import lysite
+from lysite.errors import InputError
 from lysite.features.registry import find_encoding
 from lysite.pipeline import encode as pipeline
 from lysite.sequences.sites import SiteBatch
@@ -45,6 +46,16 @@ def test_windows_set_the_width_and_narrower_ones_are_named():
 
 def test_no_lysines_give_only_a_header():
     assert table(cli("encode", "-", "-e", "AAC", stdin=">a\nMAAW\n")).shape == (0, 24)
+
+
+def test_a_table_is_not_encoded_as_one_protein():
+    with pytest.raises(InputError, match="Expected FASTA"):
+        lysite.encode("protein\tsite\nP00001\tK10\n", "AAC")
+
+
+def test_a_table_of_both_labels_does_not_pass_for_positives():
+    with pytest.raises(InputError, match="Expected FASTA"):
+        lysite.encode("AKC", "KNN", windows=True, positives="site\tlabel\nAKA\t1\nCKC\t0\n", negatives="DKD")
 
 
 def test_learned_encodings_never_show_a_window_its_own_label():
