@@ -119,8 +119,18 @@ def test_any_peptide_of_a_protein(tiny, sites, first, last):
         ("protein,peptide\nP00001,K[Acetyl]", "more than once"),
         ("protein,peptide\nP00001,AGLTDK[170]VAER", "acetylation or trimethylation"),
         ("protein,modified peptide\nP00001,AGLTDK*VAER", "not written as"),
+        ("protein,modified peptide\nP00001,AGLTDK<ace>VAER", "not written as"),
+        ("protein,modified peptide\nP00001,AGLTDK{Acetyl}VAER", "not written as"),
+        ("protein,modified peptide\nP00001,AGLTDK-acVAER", "not written as"),
+        ("protein,modified peptide\nP00001,AGLTDKcrVAER", "not written as"),
+        ("Modified sequence,Proteins\nAGLTDK*VAER,P00001", "not written as"),
+        ("protein,residue\nP00001,acK10", "'acK10' is not a number"),
         ("protein,peptide\nP00001,AGLTDK(0.98)VAER", "or another modification"),
         ("Modified sequence,Proteins\n_AGLTDK(su)VAER_,P00001", "succinylation or sumoylation"),
+        (
+            "Modified sequence,Proteins,Modifications\n_AGLTDK(su)VAER_,P00001,Succinyl (K);SUMO (K)",
+            "succinylation or sumoylation",
+        ),
         ("protein,peptide\nP00001,[Acetyl]?AGLTDKVAER", "not placed"),
         ("protein,peptide\nP00001,AGL(TDK)[Acetyl]VAER", "not placed"),
         (
@@ -156,6 +166,36 @@ def test_a_row_keeps_the_sites_that_can_be_scored(tiny):
 @pytest.mark.parametrize("typed", ["10", " k10 ", "Lys-10", "K10ac", "10.0", "1.0E+01"])
 def test_the_ways_to_write_a_position(typed, tiny):
     assert score(f"protein,position,ptm\nP00001,{typed},Acetyl_K", tiny).ours("position") == ["10"]
+
+
+def test_a_modified_lysine_in_the_residue_column_is_a_lysine(tiny):
+    rows = "".join(f"P00001,10,Acetyl,{residue}\n" for residue in ("acK", "N6-acetyllysine", "S"))
+    assert score(f"protein,position,ptm,residue\n{rows}", tiny).ours("position") == ["10", "10", None]
+
+
+def test_maxquants_two_letters_stand_for_the_name_beside_them(tiny):
+    table = (
+        "Modified sequence\tProteins\tModifications\n"
+        "_AGLTDK(su)VAERLLQGK(su)_\tP00001\tOxidation (M),2 Succinyl (K)\n"
+        "_AGLTDK(gl)VAER_\tP00001\tGlutaryl (K)\n"
+        "_AGLTDK(gl)VAER_\tP00001\tGlyGly (K)\n"
+    )
+    found = score(table, tiny)
+    assert found.ours("modification") == ["succinylation;succinylation", None, None]
+    assert "no task for glutarylation" in found.ours("note")[1]
+    assert found.ours("note")[2] == "no acylated lysine"
+
+
+@pytest.mark.parametrize("proteins", ["Protein", "Proteins"])
+def test_the_residues_beside_a_peptide_are_no_marks(proteins, tiny):
+    found = score(f"Modified sequence,{proteins}\nK.AGLTDK[Acetyl]VAER.L,P00001", tiny)
+    assert (found.ours("position"), found.ours("note")) == (["10"], [None])
+
+
+def test_mztab_cells_that_a_spreadsheet_has_quoted(tiny):
+    head = "MTD\tx\ty\nPSH\tsequence\taccession\tmodifications\n"
+    found = score(head + 'PSM\tSEKAGLTDK\tP00001\t"3-UNIMOD:1,9-UNIMOD:1"\n', tiny)
+    assert found.ours("position") == ["4;10"]
 
 
 def test_a_download_without_a_header_under_a_title(tiny):

@@ -8,7 +8,8 @@ import polars as pl
 from lysite.formats.modifications import identify
 from lysite.formats.tables.claims import is_lysine, is_marked, leading, with_positions
 from lysite.formats.tables.page import Header, Layout, Page
-from lysite.formats.tables.peptides import tagged_lysines
+from lysite.formats.tables.peptides import tagged_lysines, without_flanks
+from lysite.formats.tables.proforma import strangely_marked
 
 _LEADING = ("leadingrazorprotein", "leadingproteins", "proteins")
 _FLAGS = {"decoy": ("reverse", "decoy"), "contaminant": ("potentialcontaminant", "contaminant")}
@@ -59,13 +60,19 @@ def _is_evidence(header: Header) -> bool:
 
 def _read_evidence(page: Page) -> pl.DataFrame:
     rows = page.select(modified="modifiedsequence", protein=_LEADING, names="modifications", **_FLAGS)
-    modified = pl.col("modified")
-    # Older releases write two letters of the name, which do not tell succinyl from SUMO.
-    for name in ("Malonyl", "Succinyl", "SUMO"):
-        spelled_out = modified.str.replace_all(f"K({name[:2].lower()})", f"K({name})", literal=True)
-        named = pl.col("names").str.contains(f"(?i){name}")
-        rows = rows.with_columns(modified=pl.when(named).then(spelled_out).otherwise(modified))
-    return tagged_lysines(rows.with_columns(is_marked(pl.col(*_FLAGS))))
+    rows = _spelled_out(rows).with_columns(is_marked(pl.col(*_FLAGS)), without_flanks(pl.col("modified")))
+    return pl.concat([tagged_lysines(rows), strangely_marked(rows)], how="diagonal")
+
+
+def _spelled_out(rows: pl.DataFrame) -> pl.DataFrame:
+    """Older releases write two letters of a name, which do not tell succinyl from SUMO. `names` may."""
+    for letters in ("gl", "ma", "su"):
+        tag = f"K({letters})"
+        if rows["modified"].str.contains(tag, literal=True).any():
+            fitting = pl.col("names").str.extract_all(rf"(?i)\b{letters}[a-z]*").list.unique()
+            name = pl.when(fitting.list.len() == 1).then(fitting.list.first()).otherwise(pl.lit(letters))
+            rows = rows.with_columns(pl.col("modified").str.replace_all(tag, "K(" + name + ")", literal=True))
+    return rows
 
 
 SITES = Layout("MaxQuant site table", _is_site_table, _read_sites)

@@ -63,8 +63,9 @@ def _read(page: Page) -> pl.DataFrame:
     )
     entry, peptide, place = pl.col("entry"), pl.col("peptide"), pl.col("place")
     number = place.cast(pl.Int64, strict=False)
+    unquoted = entry.str.strip_chars('"')  # a spreadsheet quotes the cells that have commas
     sites = (
-        rows.with_columns(entry.str.replace_all(_PARAMETER, "").str.split(","))
+        rows.with_columns(unquoted.str.replace_all(_PARAMETER, "").str.split(","))
         .explode("entry")
         .with_columns(entry.str.extract_groups(r"^\s*(?:(?<places>[0-9|]+|null)-)?(?<label>[A-Za-z].*)$"))
         .unnest("entry")

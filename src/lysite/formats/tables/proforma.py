@@ -19,6 +19,8 @@ _PEPTIDE = (*_MODIFIED, "peptide", "peptidesequence", "sequence")
 _TAGGED = re.compile(r"(?:\[[^\]]+\][-?])?[A-Z]+(?:\[[^\]]+\][-A-Z]*)+(?:/\d)?|\[[^\]]+\]-[A-Z]+")
 # Somewhere in the peptide, somewhere in a range that has a lysine, or on every lysine.
 _UNPLACED = r"^(?:\[[^\]]+\](?:\^[0-9]+)?)+\?|\([A-Z]*K[A-Z]*\)\[[^\]]+\]|<\[[^\]]+\]@[A-Z,]*K[A-Z,]*>"
+# Global and labile modifications, and the charge.
+_NOT_OF_A_RESIDUE = rf"<[^>]*>|\{{[^}}]*\}}|/-?[0-9]+{TAG}?$"
 
 
 def _read(page: Page) -> pl.DataFrame:
@@ -37,14 +39,19 @@ def _read(page: Page) -> pl.DataFrame:
         .drop_nulls("label")
         .with_columns(pl.col("label").str.strip_chars("[]"), problem=pl.lit(NOT_LOCALISED))
     )
-    plain = modified.str.replace_all(rf"<[^>]*>|\{{[^}}]*\}}|/-?[0-9]+{TAG}?$", "")
+    plain = modified.str.replace_all(_NOT_OF_A_RESIDUE, "")
     placed = tagged_lysines(rows.with_columns(plain.str.replace_all(r"\(([A-Z]+)\)\[", "$1-[")))
-    # Marks such as K* or acK mean what their author chose, so they must not pass for no site.
-    strange = rows.filter(plain.str.replace_all(TAG, "").str.contains(r"[a-mo-z]K|K[^A-Z_?c-]|k"))
-    strange = strange.with_columns(
+    return pl.concat([placed, with_modifications(unplaced), strangely_marked(rows)], how="diagonal")
+
+
+def strangely_marked(rows: pl.DataFrame) -> pl.DataFrame:
+    """Marks such as K*, acK or K<ace> in `modified` mean what their author chose: they may well be sites."""
+    modified = pl.col("modified")
+    untagged = modified.str.replace_all(f"{_NOT_OF_A_RESIDUE}|{TAG}", "")
+    is_strange = untagged.str.contains(r"[a-mo-z]K|K[^A-Z_?c-]|K[c-][a-z]|k") | modified.str.contains("K[<{]")
+    return rows.filter(is_strange).with_columns(
         problem=pl.lit("the peptide is not written as AK[Acetyl]R or AK[+42.0106]R is")
     )
-    return pl.concat([placed, with_modifications(unplaced), strange], how="diagonal")
 
 
 def _name_columns(cells: Sequence[str]) -> Sequence[str] | None:
