@@ -164,6 +164,11 @@ def test_parquet_columns_keep_their_types(tiny):
     assert found.rows.row(0)[:5] == ("P00001", 10.0, 0.1, "[1, 2]", ALPHA)
 
 
+def test_a_parquet_column_without_a_name_gets_none():
+    frame = pl.DataFrame({"": [1], "protein": ["P00001"], "position": [10]})
+    assert read(as_parquet(frame))[0].columns == frame.columns
+
+
 def test_the_size_limit_applies_inside_xlsx_and_parquet():
     rows = [["P1", 3, f"{number}" + "a" * 20_000] for number in range(50)]
     names = ["protein", "position", "x"]

@@ -42,7 +42,7 @@ def _pages(file: Input) -> Iterator[Page]:
         for start in range(0, max(rows, 1), header.page_rows):
             with _reading(file):
                 cells = table.slice(start, header.page_rows).collect()
-            cells = pl.DataFrame([_as_cell_values(column) for column in cells])
+            cells = pl.DataFrame({column.name: _as_cell_values(column) for column in cells})
             # A dictionary can repeat one value any number of times.
             size += int(cells.estimated_size())
             check_size(size, file.max_bytes)
