@@ -92,6 +92,18 @@ def test_gff3(tiny):
     assert [f.start for f in features(score(SAMPLES / "psm.tsv", tiny))] == [10, 19, 25, 26]
 
 
+@pytest.mark.parametrize("page_rows", [1, 100])
+def test_gff3_has_a_site_once_however_many_rows_report_it(page_rows, tiny, monkeypatch):
+    monkeypatch.setattr(page, "PAGE_ROWS", page_rows)
+    peptides = ["AGLTDK[Acetyl]VAER", "AGLTDK[Succinyl]VAER", "SEK[Acetyl]AGLTDK[Acetyl]VAER"]
+    found = features(score("protein,peptide\n" + "".join(f"P00001,{each}\n" for each in peptides), tiny))
+    assert [(f.start, *f.attributes["modification"]) for f in found] == [
+        (10, "acetylation"),
+        (10, "succinylation"),
+        (4, "acetylation"),
+    ]
+
+
 def test_gff3_escapes_names(tiny):
     feature = features(score(ODD, tiny, None, species="human"))[0]
     assert feature.seqid == "%3Da%3Bb%2Cc%2541:%C3%A9"

@@ -8,7 +8,7 @@ import polars as pl
 
 from lysite.errors import UsageError
 from lysite.formats.modifications import ACYLATIONS
-from lysite.formats.results import Results, scored_sites
+from lysite.formats.results import SITE_COLUMNS, Results, scored_sites
 from lysite.formats.tables.claims import map_distinct
 
 _ATTRIBUTES = (
@@ -20,10 +20,16 @@ _PSI_MOD = {name: found.psi_mod[0] for name, found in ACYLATIONS.items() if foun
 
 
 def render(results: Results) -> Iterator[bytes]:
+    written = pl.Series(dtype=pl.UInt64)
     for number, chunk in enumerate(results.chunks):
         sites = scored_sites(chunk, "GFF3")
         if sites["protein"].has_nulls() or sites["position"].has_nulls():
             raise UsageError("GFF3 needs a protein and a position for every site, which this table lacks.")
+        if chunk.sites is not None:  # a table has a site again for each spectrum, run and charge
+            hashes = sites.select(*SITE_COLUMNS).hash_rows()
+            is_new = hashes.is_first_distinct() & ~hashes.is_in(written.implode())
+            sites = sites.filter(is_new)
+            written.append(hashes.filter(is_new))
         yield (b"" if number else b"##gff-version 3\n") + _features(sites).encode()
 
 
