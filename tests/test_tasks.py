@@ -11,6 +11,7 @@ from lysite.tasks import species_key
         ("E.coli", "ecoli"),
         ("Escherichia coli O157:H7", "ecoli"),
         ("83333", "ecoli"),
+        ("9606.0", "human"),
         ("Salmonella typhimurium (strain LT2 / SGSC1412 / ATCC 700720)", "styphimurium"),
         ("Salmonella enterica subsp. enterica serovar Typhimurium str. LT2", "styphimurium"),
         ("Salmonella typhi", "salmonella_typhi"),

@@ -59,7 +59,8 @@ def species_key(name: str) -> str:
     >>> [species_key(name) for name in ("E. coli", "Escherichia coli (strain K12)", "9606", "Bos taurus")]
     ['ecoli', 'ecoli', 'human', 'bos_taurus']
     """
-    words = _words(name.partition("(")[0])
+    # pandas writes taxon ids as 9606.0 in a column with gaps.
+    words = _words(re.sub(r"^(\d+)\.0$", r"\1", name.partition("(")[0]))
     if not words:
         raise UsageError(f"{name!r} is not a species name.")
     if any(word.endswith(("virus", "phage")) for word in words):
