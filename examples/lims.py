@@ -91,6 +91,8 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=8099, help="where to listen for webhooks")
     parser.add_argument("-o", "--output", type=Path, required=True)
     options = parser.parse_args()
+    if len({fasta.stem for fasta in options.samples}) < len(options.samples):
+        parser.error("two samples have the same name, so one's results would replace the other's")
     options.output.mkdir(exist_ok=True)
 
     key = os.environ.get("LYSITE_API_KEY")
