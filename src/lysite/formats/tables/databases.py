@@ -45,7 +45,8 @@ def _read_plmd(page: Page) -> pl.DataFrame:
 def _name_plmd_columns(cells: Sequence[str]) -> Sequence[str] | None:
     if len(cells) < 6 or not re.fullmatch(r"(?:CPLM|PLMD)-?\d+", cells[0]):
         return None
-    return _CPLM if cells[0].startswith("CPLM") and len(cells[4]) < len("".join(cells[6:7])) else _PLMD
+    sequence_is_seventh = len(cells) > 6 and len(cells[6]) > len(cells[4])
+    return _CPLM if cells[0].startswith("CPLM") and sequence_is_seventh else _PLMD
 
 
 def _read_dbptm(page: Page) -> pl.DataFrame:

@@ -31,6 +31,7 @@ _DATABASE = """\
 # //
 """
 _LINE_RESIDUES = 60
+_MOST_PREFIXES = 16  # each keeps a file open
 _KNOWN_PREFIX = re.compile(r"(sp|tr)\|([^|]+)|([a-z]{2,4}):(.+)")
 _DESCRIPTION = re.compile(r"\\PName=([^\\]+)|^\S+\s+(?!\\|[A-Z]{2}=)(.{1,1000}?)(?=\s[A-Z]{2}=|\s\\|$)")
 _WITHOUT_SYNTAX = str.maketrans("()|\\", "[]//")
@@ -54,7 +55,8 @@ def render(results: Results) -> Iterator[bytes]:
         for protein, sites in _proteins(results):
             known = _KNOWN_PREFIX.match(protein.name)
             prefix, name = filter(None, known.groups()) if known else ("gen", protein.name)
-            prefix, name = (prefix, name) if prefix in entries or len(entries) < 16 else ("gen", protein.name)
+            if prefix not in entries and len(entries) >= _MOST_PREFIXES:
+                prefix, name = "gen", protein.name
             identifier = f"{prefix}:" + re.sub(r"[\s:\\]", "_", _ascii(name))
             while uses[identifier]:
                 uses[identifier] += 1
@@ -93,10 +95,9 @@ def _proteins(results: Results) -> Iterator[tuple[_Protein, _Sites]]:
             continue
         called: dict[int, _Sites] = defaultdict(set)
         owners = pl.Series("owner", np.repeat(np.arange(len(proteins)), proteins["rows"].to_numpy()))
-        for owner, *site in (
-            sites.select(owners, "position", "modification").filter(sites["call"]).iter_rows()
-        ):
-            called[owner].add((site[0], site[1]))
+        calls = sites.select(owners, "position", "modification").filter(sites["call"])
+        for owner, position, modification in calls.iter_rows():
+            called[owner].add((position, modification))
         for owner, row in enumerate(described.iter_rows()):
             yield _Protein(*row), called[owner]
     yield from of_table.items()
