@@ -26,6 +26,7 @@ def explain(
     cutoff: opt.Cutoff = None,
     windows: opt.Windows = False,
     whole_proteins: opt.WholeProteins = False,
+    keep_decoys: opt.KeepDecoys = False,
     called_only: opt.CalledOnly = False,
     format: opt.Format = None,
     output: opt.Output = None,
@@ -53,7 +54,8 @@ def explain(
         specificity,
         cutoff,
         opt.windows_choice(windows, whole_proteins),
-        called_only=called_only,
+        keep_decoys,
+        called_only,
         position=position,
     )
     resources = Resources(threads, database, profiles, Limits(residues=max_residues))
