@@ -54,6 +54,8 @@ _SYNONYMS = {
     "hydroxyisobutyrylation": "2_hydroxyisobutyrylation",
 }
 _MASS = re.compile(r"(?:chemmod:|obs:|[um]:)?([+-]?)(\d{1,5}(?:\.(\d*))?)")
+_TERMINUS = r"(?:protein |peptide |any )?n[- _]?term[a-z]*"
+_K_OR_TERMINUS = re.compile(rf"\bk ?[/,&] ?{_TERMINUS}|{_TERMINUS} ?[/,&] ?k\b")
 _DECORATION = re.compile(
     r"^[um]:|\([a-z]{1,4}\)$|\b(?:n6|n-?epsilon|l-lysine|lysine|lys|k)\b|(?<=yl)(?:lysine|k)$"
 )
@@ -65,10 +67,10 @@ def identify(label: str) -> str | None:
 
     >>> [identify(label) for label in ("Acetyl (K)", "UniMod:747", "+42.047", "Acetyl (Protein N-term)")]
     ['acetylation', 'malonylation', 'trimethylation', None]
-    >>> identify("170")
-    'acetylation or trimethylation'
+    >>> identify("170"), identify("Acetyl (K/N-term)"), identify("Succinyl (Protein N-term, K)")
+    ('acetylation or trimethylation', 'acetylation', 'succinylation')
     """
-    text = unicodedata.normalize("NFKC", label).lower().strip()
+    text = _K_OR_TERMINUS.sub("k", unicodedata.normalize("NFKC", label).lower().strip())
     if re.search(r"[nc][- _]?term", text):
         return None
     # ProForma lists synonyms with "|", and ends with "#" and a group's name.

@@ -205,6 +205,11 @@ def test_a_download_without_a_header_under_a_title(tiny):
     assert [problem.line for problem in found.report.problems] == [3]
 
 
+def test_an_offset_of_zero_is_not_the_lysine_before_the_peptide(tiny):
+    found = score("Sequence,Modifications,Master Protein Accessions\nAGLTDK,K0(Acetyl),P00001", tiny)
+    assert (found.ours("position"), found.ours("note")) == ([None], ["the peptide has no lysine at 0"])
+
+
 def test_isoleucine_matches_leucine(tiny):
     assert score("protein,peptide\nP00001,AGITDK[Acetyl]VAER", tiny).ours("position") == ["10"]
 

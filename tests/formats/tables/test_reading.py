@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 
 import polars as pl
 import pytest
@@ -66,6 +67,15 @@ def test_quotes_that_search_engines_leave_bare():
 
 def test_row_names_from_r():
     assert read('"protein"\t"position"\n"1"\t"P1"\t3\n"2"\t"P2"\t4\n')[0]["position"].to_list() == ["3", "4"]
+
+
+@pytest.mark.parametrize("format", ["tsv", "csv", "json", "parquet", "xlsx"])
+def test_a_column_with_no_name_gets_none(tiny, format):
+    written = score(",protein,position\nfirst,P00001,10\n", tiny).render(format)
+    if format == "json":
+        assert json.loads(written)["sites"][0][""] == "first"
+    else:
+        assert read(written)[0].row(0, named=True)[""] == "first"
 
 
 def test_repeated_and_odd_column_names(tiny):

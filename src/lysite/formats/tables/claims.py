@@ -59,8 +59,8 @@ def is_marked(flags: pl.Expr) -> pl.Expr:
 
 
 def is_lysine(residue: pl.Expr) -> pl.Expr:
-    """Also true where the table does not say."""
-    return residue.str.contains(r"(?i)^(?:K|Lys|[0-9])").fill_null(True)
+    """Also true for acK or N6-acetyllysine, and where the table does not say."""
+    return residue.str.contains(r"^[k0-9]|K|(?i:lys)").fill_null(True)
 
 
 def map_distinct(values: pl.Series, function: Callable[[str], str | None]) -> pl.Series:
@@ -108,7 +108,7 @@ def at_offsets(sites: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit(NOT_LOCALISED))
         .when(pl.col("peptide").is_null())
         .then(pl.lit("the row has no peptide"))
-        .when(residue != "K")
+        .when((offset < 1) | (residue != "K"))
         .then(pl.format("the peptide has no lysine at {}", offset))
     )
     return sites.with_columns(position=pl.when(start > 0).then(start + offset - 1), problem=problem)

@@ -8,8 +8,7 @@ import polars as pl
 from lysite.formats.modifications import identify
 from lysite.formats.tables.claims import is_lysine, is_marked, leading, with_positions
 from lysite.formats.tables.page import Header, Layout, Page
-from lysite.formats.tables.peptides import tagged_lysines, without_flanks
-from lysite.formats.tables.proforma import strangely_marked
+from lysite.formats.tables.peptides import strangely_marked, tagged_lysines, without_flanks
 
 _LEADING = ("leadingrazorprotein", "leadingproteins", "proteins")
 _FLAGS = {"decoy": ("reverse", "decoy"), "contaminant": ("potentialcontaminant", "contaminant")}

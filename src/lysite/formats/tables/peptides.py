@@ -7,6 +7,8 @@ from lysite.formats.tables.claims import at_offsets, with_modifications
 _ROUND = r"\((?:[^()]|\([^()]*\))*\)"
 _SQUARE = r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
 TAG = f"(?:{_ROUND}|{_SQUARE})"
+# Global and labile modifications, and the charge.
+NOT_OF_A_RESIDUE = rf"<[^>]*>|\{{[^}}]*\}}|/-?[0-9]+{TAG}?$"
 
 
 def without_flanks(peptide: pl.Expr) -> pl.Expr:
@@ -27,6 +29,16 @@ def tagged_lysines(rows: pl.DataFrame) -> pl.DataFrame:
         tags, "modified", maintain_order="left_right"
     )
     return at_offsets(with_modifications(sites))
+
+
+def strangely_marked(rows: pl.DataFrame) -> pl.DataFrame:
+    """Marks such as K*, acK or K<ace> in `modified` mean what their author chose: they may well be sites."""
+    modified = pl.col("modified")
+    untagged = modified.str.replace_all(f"{NOT_OF_A_RESIDUE}|{TAG}", "")
+    is_strange = untagged.str.contains(r"[a-mo-z]K|K[^A-Z_?c-]|K[c-][a-z]|k") | modified.str.contains("K[<{]")
+    return rows.filter(is_strange).with_columns(
+        problem=pl.lit("the peptide is not written as AK[Acetyl]R or AK[+42.0106]R is")
+    )
 
 
 def _tags_on_lysines(peptides: pl.DataFrame) -> pl.DataFrame:

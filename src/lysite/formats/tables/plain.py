@@ -37,9 +37,7 @@ def _read(page: Page) -> pl.DataFrame:
         window=_WINDOW,
         sequence="proteinsequence",  # a bare "sequence" is as often a peptide or a window
     )
-    residue = pl.col("residue")
-    # People also write acK or N6-acetyllysine.
-    rows = with_modifications(rows.filter(is_lysine(residue) | residue.str.contains("K|(?i:lys)")))
+    rows = with_modifications(rows.filter(is_lysine(pl.col("residue"))))
     if not page.header.has(POSITION):
         return rows
     position = pl.col("position")

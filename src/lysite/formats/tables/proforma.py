@@ -8,7 +8,7 @@ import polars as pl
 from lysite.errors import InputError
 from lysite.formats.tables.claims import NOT_LOCALISED, with_modifications
 from lysite.formats.tables.page import ROWS_INSPECTED, Layout, Page
-from lysite.formats.tables.peptides import TAG, tagged_lysines, without_flanks
+from lysite.formats.tables.peptides import NOT_OF_A_RESIDUE, strangely_marked, tagged_lysines, without_flanks
 from lysite.formats.tables.plain import PROTEIN, SPECIES
 
 _MODIFIED = (
@@ -19,8 +19,6 @@ _PEPTIDE = (*_MODIFIED, "peptide", "peptidesequence", "sequence")
 _TAGGED = re.compile(r"(?:\[[^\]]+\][-?])?[A-Z]+(?:\[[^\]]+\][-A-Z]*)+(?:/\d)?|\[[^\]]+\]-[A-Z]+")
 # Somewhere in the peptide, somewhere in a range that has a lysine, or on every lysine.
 _UNPLACED = r"^(?:\[[^\]]+\](?:\^[0-9]+)?)+\?|\([A-Z]*K[A-Z]*\)\[[^\]]+\]|<\[[^\]]+\]@[A-Z,]*K[A-Z,]*>"
-# Global and labile modifications, and the charge.
-_NOT_OF_A_RESIDUE = rf"<[^>]*>|\{{[^}}]*\}}|/-?[0-9]+{TAG}?$"
 
 
 def _read(page: Page) -> pl.DataFrame:
@@ -39,19 +37,9 @@ def _read(page: Page) -> pl.DataFrame:
         .drop_nulls("label")
         .with_columns(pl.col("label").str.strip_chars("[]"), problem=pl.lit(NOT_LOCALISED))
     )
-    plain = modified.str.replace_all(_NOT_OF_A_RESIDUE, "")
+    plain = modified.str.replace_all(NOT_OF_A_RESIDUE, "")
     placed = tagged_lysines(rows.with_columns(plain.str.replace_all(r"\(([A-Z]+)\)\[", "$1-[")))
     return pl.concat([placed, with_modifications(unplaced), strangely_marked(rows)], how="diagonal")
-
-
-def strangely_marked(rows: pl.DataFrame) -> pl.DataFrame:
-    """Marks such as K*, acK or K<ace> in `modified` mean what their author chose: they may well be sites."""
-    modified = pl.col("modified")
-    untagged = modified.str.replace_all(f"{_NOT_OF_A_RESIDUE}|{TAG}", "")
-    is_strange = untagged.str.contains(r"[a-mo-z]K|K[^A-Z_?c-]|K[c-][a-z]|k") | modified.str.contains("K[<{]")
-    return rows.filter(is_strange).with_columns(
-        problem=pl.lit("the peptide is not written as AK[Acetyl]R or AK[+42.0106]R is")
-    )
 
 
 def _name_columns(cells: Sequence[str]) -> Sequence[str] | None:

@@ -38,7 +38,7 @@ def _render(results: Results, separator: str) -> Iterator[bytes]:
 
 def _without_formulas(rows: pl.DataFrame) -> pl.DataFrame:
     """Put an apostrophe before text that a spreadsheet would run."""
-    return pl.DataFrame([_escaped(nameless(column)).alias(column.name) for column in rows])
+    return pl.DataFrame({column.name: _escaped(nameless(column)) for column in rows})
 
 
 def _may_hold_formula(column: pl.Series) -> bool:
