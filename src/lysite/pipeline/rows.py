@@ -81,29 +81,43 @@ def rows_at(
     aggregator: Aggregator,
     model: ModelInfo,
     tasks: Sequence[Task],
-    sequences: pl.Series,
-    owner: pl.Series,
-    position: pl.Series,
+    places: pl.DataFrame,
     options: Options,
     whole_proteins: bool = True,
 ) -> pl.DataFrame:
-    """`site_rows` for sites that each come with their sequence, in any order and with repeats.
+    """`site_rows` for a `position` (from 0) in each `sequence`, in any order and with repeats.
 
     Equal numbers in `owner` mark the same sequence, which is then handled once, as is each distinct site.
+    If there is a `substitute`, it first takes the place of the residue `at`.
     """
-    _, first, protein = np.unique(owner.to_numpy(), return_index=True, return_inverse=True)
-    distinct, site = np.unique(protein << 32 | position.cast(pl.Int64).to_numpy(), return_inverse=True)
-    protein, at, sequences = distinct >> 32, distinct & 0xFFFFFFFF, sequences.gather(first)
+    _, first, protein = np.unique(places["owner"].to_numpy(), return_index=True, return_inverse=True)
+    position = places["position"].cast(pl.Int64).to_numpy()
+    distinct, site = np.unique(protein << 32 | position, return_inverse=True)
+    protein, position, proteins = distinct >> 32, distinct & 0xFFFFFFFF, places[first]
 
     def score(batch: Indices) -> pl.DataFrame:
         needed, owners = np.unique(protein[batch], return_inverse=True)
-        packed = Proteins.pack(sequences[needed].to_list())
-        sites = SiteBatch(packed, owners, at[batch], whole_proteins=whole_proteins)
+        part = proteins[needed]
+        packed = pack(part["sequence"])
+        if "substitute" in part:
+            packed.letters[packed.offsets[:-1] + part["at"].to_numpy()] = _letters(part["substitute"])
+        sites = SiteBatch(packed, owners, position[batch], whole_proteins=whole_proteins)
         return site_rows(aggregator, model, tasks, sites, options)
 
-    batches = _batches(protein, sequences.str.len_bytes().to_numpy(), largest_batch(model))
+    batches = _batches(protein, proteins["sequence"].str.len_bytes().to_numpy(), largest_batch(model))
     rows = pl.concat(map_batches(score, batches), rechunk=True)
     return rows[(site[:, None] * len(tasks) + np.arange(len(tasks))).ravel()]
+
+
+def pack(sequences: pl.Series) -> Proteins:
+    """As `Proteins.pack`, with one copy in place of three."""
+    return Proteins(
+        _letters(sequences), np.append(0, sequences.str.len_bytes().to_numpy().cumsum(dtype=np.int64))
+    )
+
+
+def _letters(text: pl.Series) -> Bytes:
+    return text.cast(pl.Binary).cast(pl.List(pl.UInt8)).explode().to_numpy(writable=True)
 
 
 def _batches(protein: Indices, lengths: Indices, most_sites: int) -> list[Indices]:

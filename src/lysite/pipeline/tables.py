@@ -180,11 +180,13 @@ class _Planner:
         tasks = self._tasks[sites["tasks"][0]] if len(sites) else ()
         whole = sites["whole"].all()
         if whole:
-            owner, sequences, position = sites["entry"], sites["sequence"], sites["position"] - 1
+            places = sites.select("sequence", pl.col("position") - 1, owner="entry")
         else:
-            sequences = sites["window"]
-            owner, position = sequences.rank("dense"), sequences.str.len_bytes() // 2
-        scores = rows_at(aggregator, self._model, tasks, sequences, owner, position, self._options, whole)
+            window = pl.col("window")
+            places = sites.select(
+                sequence=window, position=window.str.len_bytes() // 2, owner=window.rank("dense")
+            )
+        scores = rows_at(aggregator, self._model, tasks, places, self._options, whole)
         described = sites.select("site", "row", "protein", "accession", "gene", "position")
         each_task = np.repeat(np.arange(len(sites)), len(tasks))
         return described[each_task].with_columns(

@@ -15,11 +15,10 @@ from lysite.models.info import ModelInfo
 from lysite.pipeline.options import Limits, Options
 from lysite.pipeline.placement import Placement
 from lysite.pipeline.row_tasks import RowTasks
-from lysite.pipeline.rows import DECIMALS, rows_at
+from lysite.pipeline.rows import DECIMALS, pack, rows_at
 from lysite.pipeline.stages import Aggregator
 from lysite.pipeline.work import RESIDUES_AT_ONCE, Work, bounded, checked_first
 from lysite.sequences.digestion import tryptic_peptides
-from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
 from lysite.tasks import Task
 
@@ -119,9 +118,10 @@ def _plan_part(variants: pl.DataFrame, tasks: RowTasks, model: ModelInfo, option
 
 def _nearby_lysines(variants: pl.DataFrame, reach: int) -> pl.DataFrame:
     """A row for each `site` that has the variant in its window, in its peptide or at its peptide's cut."""
-    variants = variants.sort("entry", maintain_order=True)  # searches are quicker in order
+    # Searches are quicker in order.
+    variants = variants.select("row", "entry", _sequence, _at, _reference, _substitute).sort("entry", "row")
     _, first, protein = np.unique(variants["entry"].to_numpy(), return_index=True, return_inverse=True)
-    proteins = Proteins.pack(variants["sequence"][first].to_list())
+    proteins = pack(variants["sequence"][first])
     changed = SiteBatch(proteins, protein, variants["at"].to_numpy())
     peptides, start = tryptic_peptides(changed), proteins.offsets[protein]
     lowest = np.minimum(changed.index - reach, peptides.start - 1).clip(start)
@@ -164,20 +164,17 @@ def _score(
 def _compare(
     sites: pl.DataFrame, tasks: tuple[Task, ...], model: ModelInfo, options: Options, aggregator: Aggregator
 ) -> pl.DataFrame:
-    def score(chosen: pl.Series, sequence: pl.Expr, owner: str) -> pl.DataFrame:
+    def score(chosen: pl.Series, **protein: str | pl.Expr) -> pl.DataFrame:
         """A row for every site and task, which is null unless the site is chosen."""
-        part = sites.filter(chosen)
-        # Each mutated protein is spelled out once, however many lysines it has.
-        _, first, protein = np.unique(part[owner].to_numpy(), return_index=True, return_inverse=True)
-        sequences = part[first].select(sequence).to_series().gather(protein)
-        rows = rows_at(aggregator, model, tasks, sequences, part[owner], part["site"], options)
+        places = sites.select("sequence", "at", position="site", **protein).filter(chosen)
+        rows = rows_at(aggregator, model, tasks, places, options)
         wanted = np.repeat(chosen.to_numpy(), len(tasks))
         place = pl.Series(np.cumsum(wanted) - 1).set(pl.Series(~wanted), None)
         return rows.select(pl.all().gather(place))
 
     elsewhere = sites["site"] != sites["at"]
-    before = score(elsewhere | (sites["reference"] == "K"), _sequence, "entry")
-    after = score(elsewhere | (sites["substitute"] == "K"), _mutated(_substitute), "row")
+    before = score(elsewhere | (sites["reference"] == "K"), owner="entry")
+    after = score(elsewhere | (sites["substitute"] == "K"), owner="row", substitute=_substitute)
     change = (after["probability"] - before["probability"]).round(DECIMALS)
     cut_moved = before["peptide"].str.len_bytes() != after["peptide"].str.len_bytes()
 
@@ -185,7 +182,7 @@ def _compare(
     each_task = np.repeat(np.arange(len(sites)), len(tasks))
     was_cut = _reference.is_in(_CUT_AFTER)
     moved = cut_moved.gather_every(max(len(tasks), 1)).fill_null(False)
-    control = score(moved, _mutated(pl.lit(_STAND_IN)), "row")["probability"]
+    control = score(moved, owner="row", substitute=pl.lit(_STAND_IN))["probability"]
     uncut = pl.when(was_cut).then(after["probability"]).otherwise(before["probability"])
 
     reference_call, call = pl.col("reference_call"), pl.col("call")

@@ -4,6 +4,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numpy.typing import NDArray
 
 from lysite.arrays import Flags, Indices, kernel
@@ -16,13 +17,9 @@ LONGEST_DETECTABLE = 30
 
 _ANY_LENGTH = 1 << 40
 
+_Cuts = NDArray[np.uint64]  # a bit for each letter: whether trypsin cuts after it
 
-class _Cuts(NamedTuple):
-    places: Indices  # where peptides start, between two sentinels that lie outside every protein
-    following: NDArray[np.int32]  # for each letter, the first of `places` that is past it
-
-
-# Several encodings digest one batch, which is much of the work where proteins have few sites each.
+# Several encodings digest one batch.
 _cuts_of: WeakKeyDictionary[Proteins, dict[tuple[bool, bool], _Cuts]] = WeakKeyDictionary()
 
 
@@ -56,10 +53,11 @@ def tryptic_peptides(
     letters, offsets = sites.proteins.letters, sites.proteins.offsets
     known = _cuts_of.setdefault(sites.proteins, {})
     rule = (cut_before_proline, sites.whole_proteins)
-    cuts, following = known.get(rule) or known.setdefault(rule, _find_cuts(sites.proteins, *rule))
+    if rule not in known:
+        known[rule] = _find_cuts(sites.proteins, *rule)
     start, stop = np.empty((2, len(sites)), np.int64)
     found = Peptides(start, stop, np.empty(len(sites), bool))
-    _between_cuts(cuts, following, offsets, sites.protein, sites.index, missed, reach, *found)
+    _between_cuts(known[rule], offsets, sites.protein, sites.index, missed, reach, *found)
     if sites.whole_proteins:
         found.complete[:] = True
     else:
@@ -70,8 +68,7 @@ def tryptic_peptides(
 
 @kernel
 def _between_cuts(
-    cuts: Indices,
-    following: NDArray[np.int32],
+    cuts: _Cuts,
     offsets: Indices,
     protein: Indices,
     index: Indices,
@@ -79,14 +76,37 @@ def _between_cuts(
     reach: int,
     start: Indices,
     stop: Indices,
-    within_protein: Flags,
+    both_cut: Flags,
 ) -> None:
     for site, at in enumerate(index):
-        first, last = offsets[protein[site]], offsets[protein[site] + 1]
-        before = cuts[max(following[at] - 1 - missed, 0)]
-        after = cuts[min(following[at + 1] + missed, len(cuts) - 1)]
-        start[site], stop[site] = max(before, first, at - reach), min(after, last, at + 1 + reach)
-        within_protein[site] = before > first and after <= last
+        first, last = max(offsets[protein[site]], at - reach), min(offsets[protein[site] + 1], at + 1 + reach)
+        before = after = at
+        for _ in range(missed + 1):
+            before, after = _previous_cut(cuts, before - 1, first), _next_cut(cuts, after + 1, last)
+        start[site], stop[site] = max(before + 1, first), min(after + 1, last)
+        both_cut[site] = before >= first and after < last
+
+
+@kernel
+def _previous_cut(cuts: _Cuts, letter: int, first: int) -> int:
+    """The nearest letter, from this one back, that is cut after. Any place before `first` means none."""
+    while letter >= first:
+        bits = cuts[letter >> 6] << np.uint64(~letter & 63)
+        if bits:
+            return letter - int(np.int64(leading_zeros(bits)))
+        letter = (letter & ~63) - 1
+    return letter
+
+
+@kernel
+def _next_cut(cuts: _Cuts, letter: int, stop: int) -> int:
+    """The same, onwards. Any place from `stop` on means none."""
+    while letter < stop:
+        bits = cuts[letter >> 6] >> np.uint64(letter & 63)
+        if bits:
+            return letter + int(np.int64(trailing_zeros(bits)))
+        letter = (letter | 63) + 1
+    return letter
 
 
 def _find_cuts(proteins: Proteins, cut_before_proline: bool, whole_proteins: bool) -> _Cuts:
@@ -98,17 +118,5 @@ def _find_cuts(proteins: Proteins, cut_before_proline: bool, whole_proteins: boo
         padding = letters == ord(PADDING)
         cuts_after |= padding
         cuts_after[:-1] |= padding[1:] & ~np.isin(np.arange(1, len(letters)), offsets)
-    places = np.empty(np.count_nonzero(cuts_after) + 2, np.int64)
-    cuts = _Cuts(places, np.empty(len(letters) + 1, np.int32))
-    _list_cuts(cuts_after, *cuts)
-    return cuts
-
-
-@kernel
-def _list_cuts(cuts_after: Flags, places: Indices, following: NDArray[np.int32]) -> None:
-    places[0], count = -1, 1
-    for letter in range(len(cuts_after)):
-        following[letter] = count
-        places[count] = letter + 1  # kept only if it is a cut; a branch would often be mispredicted
-        count += cuts_after[letter]
-    following[-1], places[-1] = count, len(cuts_after) + 1
+    packed = np.packbits(cuts_after, bitorder="little")
+    return np.append(packed, np.zeros(-len(packed) % 8, np.uint8)).view("<u8")
