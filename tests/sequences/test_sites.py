@@ -54,6 +54,16 @@ def test_peptides_follow_the_plain_definition(sequences, before_proline, missed)
     ]
 
 
+@given(st.lists(st.integers(0, 200), min_size=2, max_size=6), st.integers(0, 2), st.integers(1, 300))
+def test_long_peptides_end_at_their_cuts_or_their_reach(gaps, missed, reach):
+    sequence = "K".join("A" * gap for gap in gaps)
+    sites = SiteBatch.lysines(Proteins.pack([sequence]))
+    peptides = tryptic_peptides(sites, missed=missed, reach=reach)
+    for at, *found in zip(sites.position, peptides.start, peptides.stop, strict=True):
+        start, stop = plain_peptide(sequence, at, True, missed)
+        assert found == [max(start, at - reach), min(stop, at + 1 + reach)]
+
+
 @given(sequence_lists)
 def test_a_window_gives_its_proteins_peptide_or_admits_that_it_cannot(sequences):
     whole = SiteBatch.lysines(Proteins.pack(sequences), width=9)

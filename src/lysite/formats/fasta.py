@@ -3,7 +3,7 @@
 import re
 import string
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 from typing import TextIO
 
 from msgspec import Struct
@@ -36,7 +36,7 @@ class Record(Struct, frozen=True, gc=False):
     line: int
 
 
-class _Typed(Struct, frozen=True, gc=False):
+class Typed(Struct, frozen=True, gc=False):
     """A record before its sequence is checked."""
 
     header: str | None
@@ -64,12 +64,18 @@ def read_fasta(
     file: Input, windows: bool | None = False, max_residues: int = MAX_RESIDUES
 ) -> Iterator[Record | Problem]:
     """Each record, or why it cannot be used. With `windows=None`, what looks like windows is refused."""
+    for record in read_typed(file, windows, max_residues):
+        yield record if isinstance(record, Problem) else checked(record, max_residues, windows)
+
+
+def read_typed(file: Input, windows: bool | None, max_residues: int) -> Iterator[Typed | Problem]:
+    """For a caller that needs only some of the records, and has those `checked`."""
     records = _split_records(file.text(), max_residues * _TYPED_PER_RESIDUE)
     first = list(islice(records, _RECORDS_INSPECTED))
     if not first:
         raise InputError(f"There are no sequences in {file.name}: it is empty.")
     if len(first) == 1 and first[0].header is None and windows is not False:
-        one_a_line = [_Typed("", number, text) for number, text in first[0].lines()]
+        one_a_line = [Typed("", number, text) for number, text in first[0].lines()]
         if one_a_line and (windows or _look_like_windows(one_a_line[:_RECORDS_INSPECTED])):
             first = one_a_line
     if windows is None and _look_like_windows(first):
@@ -81,13 +87,16 @@ def read_fasta(
     if filled and all(map(_is_nucleic, filled)):
         raise InputError(f"The sequences in {file.name} are DNA or RNA. Translate them to protein first.")
 
-    for record in chain(first, records):
-        if record.header is None and len(first) > 1:
-            yield Problem("text before the first header", record.line, "it has no '>' line to name it")
-        elif record.body is None:
-            yield Problem(record.name, record.line, f"it is over the limit of {max_residues:,} residues")
-        else:
-            yield _as_window(record) if windows else _as_protein(record, max_residues)
+    if first[0].header is None and len(first) > 1:
+        yield Problem("text before the first header", first.pop(0).line, "it has no '>' line to name it")
+    yield from first
+    yield from records
+
+
+def checked(record: Typed, max_residues: int, as_window: bool | None = False) -> Record | Problem:
+    if record.body is None:
+        return Problem(record.name, record.line, f"it is over the limit of {max_residues:,} residues")
+    return _as_window(record) if as_window else _as_protein(record, max_residues)
 
 
 def usable_records(records: Iterable[Record | Problem], report: Report) -> Iterator[Record]:
@@ -117,7 +126,7 @@ def _pieces(text: TextIO) -> Iterator[str]:
         yield _COMMENT.sub("\n", piece) if "#" in piece or ";" in piece else piece
 
 
-def _split_records(text: TextIO, most_typed: int) -> Iterator[_Typed]:
+def _split_records(text: TextIO, most_typed: int) -> Iterator[Typed]:
     header: str | None = None
     body: str | None = ""
     start = number = 0
@@ -133,14 +142,14 @@ def _split_records(text: TextIO, most_typed: int) -> Iterator[_Typed]:
                 body += stretch
             if next_header is not None:
                 if start:
-                    yield _Typed(header, start, body)
+                    yield Typed(header, start, body)
                 start = number = number + 1
                 header, body = next_header[:_LONGEST_PIECE].strip(), ""
     if start:
-        yield _Typed(header, start, body)
+        yield Typed(header, start, body)
 
 
-def _as_protein(record: _Typed, max_residues: int) -> Record | Problem:
+def _as_protein(record: Typed, max_residues: int) -> Record | Problem:
     sequence = (record.body or "").replace("\n", "")
     if not sequence or sequence.encode().translate(None, _CAPITALS):  # most need no tidying
         sequence = record.letters().replace("-", "").replace(".", "").rstrip("*")
@@ -165,7 +174,7 @@ def pad_window(typed: str) -> str:
     return (PADDING * before + residues).ljust(len(typed), PADDING)
 
 
-def _as_window(record: _Typed) -> Record | Problem:
+def _as_window(record: Typed) -> Record | Problem:
     window = pad_window(record.letters())
     if problem := _bad_letters(record, window.strip(PADDING)):
         return problem
@@ -174,7 +183,7 @@ def _as_window(record: _Typed) -> Record | Problem:
     return record.with_sequence(window)
 
 
-def _bad_letters(record: _Typed, sequence: str) -> Problem | None:
+def _bad_letters(record: Typed, sequence: str) -> Problem | None:
     if not sequence:
         return Problem(record.name, record.line, "it has no sequence")
     if not (bad := _NOT_A_RESIDUE.search(sequence)):
@@ -187,7 +196,7 @@ def _centred_on_lysine(letters: str) -> bool:
     return len(letters) % 2 == 1 and letters[len(letters) // 2] == "K"
 
 
-def _look_like_windows(records: Iterable[_Typed]) -> bool:
+def _look_like_windows(records: Iterable[Typed]) -> bool:
     typed = [record.letters() for record in records]
     one_length = len({len(letters) for letters in typed}) == 1
     return one_length and 3 <= len(typed[0]) <= LONGEST_WINDOW and all(map(_centred_on_lysine, typed))

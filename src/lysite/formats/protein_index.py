@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from lysite.errors import LimitError
 from lysite.formats import headers
-from lysite.formats.fasta import MAX_RESIDUES, Record, read_fasta
+from lysite.formats.fasta import MAX_RESIDUES, Record, Typed, checked, read_typed
 from lysite.formats.results import Problem
 from lysite.formats.sniff import may_be_sequences, unrecognised
 from lysite.formats.text import Input
@@ -30,24 +31,17 @@ class ProteinIndex:
         if not may_be_sequences(file):
             raise unrecognised(file, "FASTA for the proteins")
         self._file_name = file.name
-        self._records: list[Record] = []
-        self._unusable: dict[str, str] = {}
+        self._max_residues = max_residues
+        self._problems: dict[int, Problem] = {}
         self._asked = pl.Series(dtype=pl.String)
         self._found = pl.DataFrame(schema=_COLUMNS)  # for each name asked
-        for count, record in enumerate(read_fasta(file, False, max_residues), 1):
-            # Each is held in memory, where a short one takes far more room than its bytes.
-            if count > _MOST_ON_A_SERVER and file.max_bytes is not None:
-                raise LimitError(f"{file.name} has over {_MOST_ON_A_SERVER:,} proteins.")
-            if isinstance(record, Problem):
-                reason = f"the protein, at line {record.line} of {file.name}, was skipped: {record.reason}"
-                self._unusable[headers.accession(record.record) or record.record] = reason
-            else:
-                self._records.append(record)
-
-    @property
-    def only_name(self) -> str | None:
-        """If there is just one protein."""
-        return self._records[0].name if len(self._records) == 1 and not self._unusable else None
+        # Each is held in memory, where a short one takes far more room than its bytes.
+        most = None if file.max_bytes is None else _MOST_ON_A_SERVER + 1
+        typed = list(islice(read_typed(file, False, max_residues), most))
+        if len(typed) == most:
+            raise LimitError(f"{file.name} has over {_MOST_ON_A_SERVER:,} proteins.")
+        self._records = [record for record in typed if isinstance(record, Typed)]
+        self.only_name = self._records[0].name if len(typed) == 1 else None  # if there is just one protein
 
     def look_up(self, names: pl.Series) -> pl.DataFrame:
         """A row for each name: the protein's `entry` number and what is known of it, or else a `problem`."""
@@ -69,11 +63,24 @@ class ProteinIndex:
     def _describe(self, name: str) -> tuple[object, ...]:
         entry = self._names.get(name) or self._find(name)
         if isinstance(entry, str):
-            return None, name or None, None, None, None, None, None, entry
-        record = self._records[entry]
+            return _refused(name, entry)
+        record = self._protein(entry)
+        if isinstance(record, Problem):
+            place = f"line {record.line} of {self._file_name}"
+            return _refused(name, f"the protein, at {place}, was skipped: {record.reason}")
         name, header = record.name, record.header
         described = headers.accession(name), headers.gene(header), headers.species(header)
         return entry, name, header, *described, record.sequence, None
+
+    def _protein(self, entry: int) -> Record | Problem:
+        """Checked when it is first wanted, as a table names few of a database's proteins."""
+        typed = self._records[entry]
+        record = self._problems.get(entry) or checked(typed, self._max_residues)
+        if isinstance(record, Problem):
+            self._problems[entry] = record
+        else:  # so that it is not tidied again
+            self._records[entry] = Typed(typed.header, typed.line, record.sequence)
+        return record
 
     def _find(self, name: str) -> int | str:
         if not name:
@@ -82,8 +89,6 @@ class ProteinIndex:
             if key in entries:
                 entry = entries[key]
                 return f"different proteins in {self._file_name} have this name" if entry is None else entry
-            if key in self._unusable:
-                return self._unusable[key]
         return f"the protein is not in {self._file_name}"
 
     def _places(self, name: str) -> Iterator[tuple[_Entries, str]]:
@@ -108,13 +113,20 @@ class ProteinIndex:
             (entry, alias)
             for entry, record in enumerate(self._records)
             if not headers.is_decoy(record.name)
-            for alias in (record.name.split("|")[-1], headers.gene(record.header))
+            for alias in (record.name.split("|")[-1], headers.gene(record.header or ""))
         )
 
     def _entries(self, keys: Iterable[tuple[int, str | None]]) -> _Entries:
         entries: _Entries = {}
         for entry, key in keys:
             if key and (first := entries.setdefault(key, entry)) != entry:
-                is_same = first is not None and self._records[first].sequence == self._records[entry].sequence
-                entries[key] = first if is_same else None
+                entries[key] = first if first is not None and self._are_same(first, entry) else None
         return entries
+
+    def _are_same(self, *entries: int) -> bool:
+        one, other = map(self._protein, entries)
+        return isinstance(one, Record) and isinstance(other, Record) and one.sequence == other.sequence
+
+
+def _refused(name: str, reason: str) -> tuple[object, ...]:
+    return None, name or None, None, None, None, None, None, reason

@@ -1,10 +1,10 @@
 """The tryptic peptide that would carry a modified lysine."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
 from lysite.arrays import Flags, Indices, kernel
@@ -16,6 +16,8 @@ SHORTEST_DETECTABLE = 7
 LONGEST_DETECTABLE = 30
 
 _ANY_LENGTH = 1 << 40
+_leading_zeros: Any = numbers.leading_zeros
+_trailing_zeros: Any = numbers.trailing_zeros
 
 _Cuts = NDArray[np.uint64]  # a bit for each letter: whether trypsin cuts after it
 
@@ -93,7 +95,7 @@ def _previous_cut(cuts: _Cuts, letter: int, first: int) -> int:
     while letter >= first:
         bits = cuts[letter >> 6] << np.uint64(~letter & 63)
         if bits:
-            return letter - int(np.int64(leading_zeros(bits)))
+            return letter - int(np.int64(_leading_zeros(bits)))
         letter = (letter & ~63) - 1
     return letter
 
@@ -104,7 +106,7 @@ def _next_cut(cuts: _Cuts, letter: int, stop: int) -> int:
     while letter < stop:
         bits = cuts[letter >> 6] >> np.uint64(letter & 63)
         if bits:
-            return letter + int(np.int64(trailing_zeros(bits)))
+            return letter + int(np.int64(_trailing_zeros(bits)))
         letter = (letter | 63) + 1
     return letter
 

@@ -214,6 +214,17 @@ def test_isoleucine_matches_leucine(tiny):
     assert score("protein,peptide\nP00001,AGITDK[Acetyl]VAER", tiny).ours("position") == ["10"]
 
 
+@pytest.mark.parametrize("name", ["sp|P00009|BAD_ECOLI", "P00009", "BAD_ECOLI"])
+def test_a_protein_that_cannot_be_read_is_named_with_its_line(tiny, name):
+    proteins = ">good\n1 mak gt\n>sp|P00009|BAD_ECOLI\nMAK\nG?T\n>good\nMAKGT*\n"
+    table = f"protein,position,modification\ngood,3,Kac\n{name},3,Kac\n"
+    found = score(table, tiny, proteins, species="ecoli")
+    assert found.ours("position") == ["3", None]
+    assert (
+        found.ours("note")[1] == "the protein, at line 5 of the proteins, was skipped: '?' is not a residue"
+    )
+
+
 def test_a_name_that_fits_two_proteins_is_not_guessed(tiny):
     found = score("protein,position\na,2", tiny, ">a\nMKAL\n>a\nMKWL\n", species="ecoli")
     assert "different proteins" in found.ours("note")[0]
