@@ -20,7 +20,7 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only if the block succeeds."""
     try:
         if path.exists() and not path.is_file():
-            # Pipes and devices such as /dev/stdout must be written to, never replaced.
+            # Pipes and devices such as /dev/null must be written to, never replaced.
             with path.open("wb") as stream:
                 yield stream
             return

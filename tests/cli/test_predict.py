@@ -55,6 +55,13 @@ def test_a_failed_run_leaves_the_old_output_alone(tmp_path):
     assert set(tmp_path.iterdir()) == {source, output}
 
 
+def test_dev_stdout_adds_to_the_file_that_the_shell_opened(tmp_path):
+    (log := tmp_path / "log").write_text("earlier\n")
+    with log.open("a") as stream:
+        subprocess.run([*LYSITE, "predict", EXAMPLE_PROTEINS, "-o", "/dev/stdout"], stdout=stream, check=True)
+    assert log.read_text().startswith("earlier\nprotein\t")
+
+
 def test_the_input_is_never_overwritten(tmp_path):
     path = tmp_path / "in.fasta"
     path.write_text(">a\nMKLE\n")

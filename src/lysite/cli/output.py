@@ -56,7 +56,8 @@ def tidy_on_sigterm() -> Iterator[None]:
 def write_bytes(pieces: Iterable[bytes], output: Path | None) -> None:
     with ExitStack() as stack:
         stream: IO[bytes] | gzip.GzipFile = sys.stdout.buffer
-        if output is not None and str(output) != "-":
+        # /dev/stdout may lead to a file that the shell has open, which must not be replaced.
+        if output is not None and str(output) not in ("-", "/dev/stdout"):
             stream = stack.enter_context(whole_file(output))
             if output.suffix.lower() == ".gz":
                 stream = stack.enter_context(
