@@ -59,6 +59,7 @@ SAME_AS_CLEAN = {
     "alignment": rewrite(lambda sequence: f"--{sequence[:20]}..-{sequence[20:]}-"),
     "final stop": rewrite(lambda sequence: sequence + "*"),
     "> in a description": CLEAN.replace("first", "5'->3' >"),
+    "NCBI's merged headers": CLEAN.replace("protein", "\x01".join(["1ABC_A Chain A, Lysozyme"] * 30)),
     "indented headers": CLEAN.replace(">", "  > "),
     "comments": "# PEFF 1.0\n; note\n" + CLEAN,
     "a very long header": CLEAN.replace("first", "KKK " * 50_000),

@@ -65,7 +65,9 @@ class Input:
         self._raw = raw
         self._size = size
         self._binary = io.BufferedReader(content, 1 << 16)
-        found = chardet.detect(content.head, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)
+        # NCBI joins the headers of identical proteins with Ctrl-A, which would pass for binary data.
+        sample = content.head.replace(b"\x01", b" ")
+        found = chardet.detect(sample, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)
         self.media_type = found["mime_type"] or "application/octet-stream"
         # Text that starts as ASCII may go on as UTF-8.
         self._encoding = "utf-8" if found["encoding"] == "ascii" else found["encoding"]
