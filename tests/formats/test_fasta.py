@@ -219,3 +219,11 @@ def test_it_does_not_matter_where_the_pieces_of_a_file_end(size, monkeypatch):
 def test_spaces_from_a_web_page_change_nothing(space):
     typed = ">sp|P1|A_ECOLI A OS=Escherichia coli GN=a\nMAKEG LTR\n>sp|P2|B_HUMAN B OX=9606 GN=b\nMAKEG LTR\n"
     assert lysite.predict(typed.replace(" ", space)).equals(lysite.predict(typed))
+
+
+def test_a_table_is_never_read_as_one_protein():
+    with (
+        open_input(b"protein\tposition\nP13445\t10\n") as file,
+        pytest.raises(LysiteError, match="Expected FASTA"),
+    ):
+        list(read_fasta(file))

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from lysite.errors import InputError, UsageError
 from lysite.formats.results import Problem, Report
+from lysite.formats.sniff import may_be_sequences, unrecognised
 from lysite.formats.text import Input
 from lysite.sequences.alphabet import PADDING
 
@@ -64,6 +65,8 @@ def read_fasta(
     file: Input, windows: bool | None = False, max_residues: int = MAX_RESIDUES
 ) -> Iterator[Record | Problem]:
     """Each record, or why it cannot be used. With `windows=None`, what looks like windows is refused."""
+    if not may_be_sequences(file):
+        raise unrecognised(file, "FASTA")
     for record in read_typed(file, windows, max_residues):
         yield record if isinstance(record, Problem) else checked(record, max_residues, windows)
 

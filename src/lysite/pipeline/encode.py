@@ -13,10 +13,9 @@ from lysite.errors import UsageError
 from lysite.evolution.opening import open_profiles
 from lysite.evolution.source import ProfileSource, attach_profiles
 from lysite.features.encoder import Encoder
-from lysite.formats.fasta import MAX_RESIDUES, Record, read_fasta, usable_records
+from lysite.formats.fasta import Record, read_fasta, usable_records
 from lysite.formats.results import Chunk, Problem, Report, Results
-from lysite.formats.sniff import may_be_sequences, unrecognised
-from lysite.formats.text import Input, Source, open_input
+from lysite.formats.text import Source, open_input
 from lysite.pipeline.session import Resources
 from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import DEFAULT_WIDTH, SiteBatch
@@ -47,7 +46,7 @@ def encode_locally(
     threads = resources.thread_count()
     with ExitStack() as stack:
         file = stack.enter_context(open_input(source))
-        records = _read_records(file, options.windows, resources.limits.residues)
+        records = read_fasta(file, options.windows, resources.limits.residues)
         width = options.width
         if width is None:
             first = next(usable_records(records, report))
@@ -68,14 +67,6 @@ def encode_locally(
         yield Results(
             ordered_map(lambda batch: _rows(encoder, batch), batches, threads), report, file.fraction_read
         )
-
-
-def _read_records(
-    file: Input, windows: bool | None, max_residues: int = MAX_RESIDUES
-) -> Iterator[Record | Problem]:
-    if not may_be_sequences(file):
-        raise unrecognised(file, "FASTA")
-    return read_fasta(file, windows, max_residues)
 
 
 def _wide_enough(windows: Iterable[Record | Problem], width: int) -> Iterator[Record | Problem]:
@@ -100,7 +91,7 @@ def _fit(encoder: Encoder, options: EncodeOptions, report: Report) -> None:
     classes = []
     for source in (options.positives, options.negatives):
         with open_input(source) as file:
-            windows = _wide_enough(_read_records(file, windows=True), encoder.features.width)
+            windows = _wide_enough(read_fasta(file, windows=True), encoder.features.width)
             classes.append([window.sequence for window in usable_records(windows, report)])
     positives, negatives = classes
     labels = np.repeat([True, False], [len(positives), len(negatives)])

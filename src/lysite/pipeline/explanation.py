@@ -10,7 +10,6 @@ from lysite.errors import UsageError
 from lysite.formats import headers
 from lysite.formats.fasta import Record, read_fasta
 from lysite.formats.results import Chunk, Problem, Report
-from lysite.formats.sniff import may_be_sequences, unrecognised
 from lysite.formats.text import Input
 from lysite.models.info import ModelInfo
 from lysite.pipeline.options import Limits, Options
@@ -44,8 +43,6 @@ def plan_explanation(
 ) -> Iterator[Work]:
     if proteins is not None:
         raise UsageError("An explanation needs only one FASTA file, as its input.")
-    if not may_be_sequences(file):
-        raise unrecognised(file, "FASTA")
     records = _with_the_lysine(read_fasta(file, options.windows, limits.residues), options)
     plan = _plan(place_records(records, model, options, report), model, options, report)
     return bounded(plan, model, limits.rows, report)
