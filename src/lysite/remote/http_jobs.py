@@ -4,12 +4,13 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import msgspec
-import polars as pl
 
 from lysite.formats.results import Results
 from lysite.remote.http_transport import HttpTransport, form_of
 from lysite.remote.job_types import Job, JobDetails, JobList, JobState, Page, RowQuery
 from lysite.remote.query import Submission
+from lysite.remote.rows import PAGE_MEDIA_TYPE, unpack_chunk
+from lysite.v1.jobs_pb2 import ListJobRowsResponse
 
 _JOBS = "/v1/jobs"
 
@@ -37,9 +38,11 @@ class HttpJobs:
 
     def rows(self, job_id: str, query: RowQuery) -> Page:
         wanted = _given(msgspec.to_builtins(query))
-        reply = self._transport.json("GET", f"{_JOBS}/{job_id}/results", params=wanted)
-        rows = pl.DataFrame(reply["sites"], schema=reply["columns"], infer_schema_length=None)
-        return Page(reply["total"], query.offset, rows)
+        accept = {"Accept": PAGE_MEDIA_TYPE}
+        response = self._transport.call("GET", f"{_JOBS}/{job_id}/results", params=wanted, headers=accept)
+        self._transport.expect(response, PAGE_MEDIA_TYPE)
+        reply = ListJobRowsResponse.FromString(response.content)
+        return Page(reply.total, query.offset, unpack_chunk(reply.rows.chunks[0]).rows)
 
     def results(self, job_id: str) -> AbstractContextManager[Results]:
         return self._transport.results("GET", f"{_JOBS}/{job_id}/results")

@@ -73,8 +73,7 @@ class HttpTransport:
         """From a route that returns rows. It is retried only until they start."""
         arguments["params"] = {**(arguments.get("params") or {}), "format": CHUNKS_FORMAT}
         with closing(self._send(method, path, True, arguments)) as response:
-            if response.headers.get("content-type") != CHUNKS_MEDIA_TYPE:
-                raise self._not_lysite()
+            self.expect(response, CHUNKS_MEDIA_TYPE)
             yield results_of(unframed(self._pieces(response)))
 
     def answer(self, submission: Submission) -> AbstractContextManager[Results]:
@@ -110,6 +109,10 @@ class HttpTransport:
             return msgspec.json.decode(self.call(method, path, **arguments).content)
         except msgspec.DecodeError as error:
             raise self._not_lysite() from error
+
+    def expect(self, response: httpx.Response, media_type: str) -> None:
+        if response.headers.get("content-type") != media_type:
+            raise self._not_lysite()
 
     def _send(self, method: str, path: str, stream: bool, arguments: dict[str, Any]) -> httpx.Response:
         def attempt() -> httpx.Response:

@@ -10,6 +10,8 @@ from lysite.errors import UsageError
 from lysite.formats.results import SITE_COLUMNS, Chunk
 from lysite.v1 import common_pb2 as common
 
+PAGE_MEDIA_TYPE = "application/x-protobuf"  # a ListJobRowsResponse, since JSON loses the columns' types
+
 _CONTEXT = [field.name for field in dataclasses.fields(Chunk) if field.name != "rows"]
 _SITE_FIELDS = set(common.Site.DESCRIPTOR.fields_by_name)
 

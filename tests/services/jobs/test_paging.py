@@ -92,6 +92,16 @@ def test_pages_lead_through_a_view(gateway, job, rows, protocol):
             jobs.page(job, **wrong)
 
 
+@pytest.mark.parametrize("view", [{}, {"filter": "nothing"}], ids=["some rows", "no rows"])
+def test_a_page_has_the_same_types_by_both_protocols(gateway, job, finish, view):
+    site = {"protein": "one", "position": SMALL.split()[-1].index("K") + 1, "modification": "acetylation"}
+    table = pl.DataFrame([site]).with_columns(day=pl.date(2020, 1, 2), ratio=pl.lit(None, pl.Float32))
+    for each in (job, finish(table, proteins=SMALL)):
+        by_http, by_grpc = (gateway.jobs(protocol).page(each, **view) for protocol in ("http", "grpc"))
+        assert by_http.total == by_grpc.total
+        assert_frame_equal(by_http.items, by_grpc.items, check_exact=True)
+
+
 def test_only_the_leading_rows_of_a_huge_view_are_held(gateway, job, rows, monkeypatch):
     monkeypatch.setattr(paging, "_DEEPEST", 500)
     paging._view.cache_clear()

@@ -9,10 +9,13 @@ import msgspec
 from anyio import to_thread
 from fastapi import APIRouter, Header, Query, Request, Response
 
-from lysite.formats.results import PROBLEMS_KEPT
+from lysite.formats.results import PROBLEMS_KEPT, Chunk
 from lysite.formats.writers import FORMATS
 from lysite.remote.job_types import PROBLEMS_SHOWN, Job, JobDetails, JobList, Page, RowQuery
 from lysite.remote.query import Submission
+from lysite.remote.rows import PAGE_MEDIA_TYPE, rows_message
+from lysite.v1.common_pb2 import ROW_VIEW_ARROW
+from lysite.v1.jobs_pb2 import ListJobRowsResponse
 from lysite_services.gateway.http.bodies import read_body
 from lysite_services.gateway.http.callers import CallerOf
 from lysite_services.gateway.http.job_schemas import (
@@ -96,13 +99,17 @@ def routes(jobs: Jobs) -> APIRouter:
         jobs.delete(caller, id)
 
     @router.get("/{id}/results", responses={200: result_docs()[200] | {"model": RowPage | Result}})
-    def get_job_results(caller: CallerOf, id: str, given: Annotated[RowParameters, Query()]) -> Response:
+    def get_job_results(
+        request: Request, caller: CallerOf, id: str, given: Annotated[RowParameters, Query()]
+    ) -> Response:
         """With `format`, all the rows as a file; without, one page. 409 until the job has succeeded."""
         if given.format:
             job = jobs.succeeded(caller, id, PROBLEMS_KEPT)
             return ResultResponse(partial(jobs.results, job), given.format, _filename(job, given.format))
         job = jobs.succeeded(caller, id)
         page = jobs.rows(job, RowQuery(**given.model_dump(exclude={"format"})))
+        if request.headers.get("accept") == PAGE_MEDIA_TYPE:
+            return _packed_page(page)
         return _page(
             page, "sites", columns=page.items.columns, sample_id=job.sample_id, metadata=job.metadata
         )
@@ -122,6 +129,11 @@ def _reply(value: object, status: int = 200, **headers: str) -> Response:
 def _page(page: Page, name: str, **more: Any) -> Response:
     place = {"total": page.total, "offset": page.offset, "next_offset": page.next_offset}
     return _reply({**place, **more, name: msgspec.Raw(page.items.write_json())})
+
+
+def _packed_page(page: Page) -> Response:
+    reply = ListJobRowsResponse(total=page.total, rows=rows_message([Chunk(page.items)], ROW_VIEW_ARROW))
+    return Response(reply.SerializeToString(), 200, {"Cache-Control": "no-store"}, PAGE_MEDIA_TYPE)
 
 
 def _filename(job: Job, format: str) -> str | None:
