@@ -12,9 +12,12 @@ tests:
       - {series: 'lysite_ready{job="lysite", namespace="ill", component="windowing"}', values: 0x40}
 
       - {series: 'lysite_requests_total{job="lysite", namespace="well", component="gateway", method="PredictionService/Predict", code="OK"}', values: 0+100x40}
+      - {series: 'lysite_requests_total{job="lysite", namespace="well", component="gateway", method="PredictionService/Predict", code="RESOURCE_EXHAUSTED"}', values: 0+1x40}
+      - {series: 'lysite_requests_refused_total{job="lysite", namespace="well", component="gateway"}', values: 3x40}
       - {series: 'lysite_request_failures_total{job="lysite", namespace="well", component="gateway"}', values: 0+1x40}
       - {series: 'lysite_requests_total{job="lysite", namespace="ill", component="gateway", method="GET /readyz", code="200"}', values: 0+1000x40}
-      - {series: 'lysite_requests_total{job="lysite", namespace="ill", component="gateway", method="POST /v1/predict", code="429"}', values: 0+10x40}
+      - {series: 'lysite_requests_total{job="lysite", namespace="ill", component="gateway", method="PredictionService/Predict", code="RESOURCE_EXHAUSTED"}', values: 0+10x40}
+      - {series: 'lysite_requests_refused_total{job="lysite", namespace="ill", component="gateway"}', values: 0+10x40}
       - {series: 'lysite_request_failures_total{job="lysite", namespace="ill", component="gateway"}', values: 0+1x40}
 
       - {series: 'lysite_stage_seconds_bucket{job="lysite", namespace="well", component="svm", stage="classifier", le="1"}', values: 0+10x40}

@@ -22,7 +22,7 @@ groups:
           summary: "Over 2% of requests fail through no fault of the caller."
       - alert: LysiteOverloaded
         expr: |
-          sum by (namespace) (rate(lysite_requests_total{job="lysite", component="gateway", code="429"}[5m])) > 0
+          sum by (namespace) (rate(lysite_requests_refused_total{job="lysite", component="gateway"}[5m])) > 0
             or sum by (namespace) (rate(lysite_batches_refused_total{job="lysite"}[5m])) > 0
         for: 15m
         labels: {severity: warning}

@@ -9,7 +9,7 @@ from typing import Any
 import grpc
 from pydantic import SecretStr
 
-from lysite.errors import AuthenticationError, CancelledError, DeadlineError
+from lysite.errors import AuthenticationError, CancelledError, DeadlineError, OverloadedError
 from lysite.remote.grpc_errors import to_grpc_status
 from lysite.remote.statuses import Failure
 from lysite_services.runtime.requests import ID_HEADER, Request, request_scope
@@ -98,6 +98,7 @@ def _note_failure(error: BaseException, request: Request, context: grpc.Servicer
     request.code = failure.code_name
     # The caller sets the deadline, so passing it is not counted against the server.
     request.failed = failure.kind.http_status >= 500 and not isinstance(error, DeadlineError)
+    request.refused = isinstance(error, OverloadedError)
     if failure.unexpected:
         log.error("A call failed unexpectedly.", exc_info=error)
     return error

@@ -21,6 +21,8 @@ REQUESTS = Counter("lysite_requests", "Requests answered.", ["transport", "metho
 REQUEST_FAILURES = Counter(
     "lysite_request_failures", "Requests that failed through no fault of the caller.", ["transport", "method"]
 )
+# By gRPC, the code alone does not tell these from requests that are too large.
+REQUESTS_REFUSED = Counter("lysite_requests_refused", "Requests refused for overload, with a time to retry.")
 REQUEST_SECONDS = Histogram(
     "lysite_request_seconds", "Time to answer a request.", ["transport", "method"], buckets=_SECONDS
 )

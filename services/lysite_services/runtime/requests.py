@@ -30,6 +30,7 @@ class Request:
     method: str = "unknown"
     code: str = "unknown"
     failed: bool = False  # through no fault of the caller
+    refused: bool = False  # for overload
     routine: bool = False  # its success is logged only at the debug level
 
 
@@ -67,6 +68,8 @@ def _record(request: Request, transport: str, seconds: float, trace: Span) -> No
     metrics.REQUEST_SECONDS.labels(transport, request.method).observe(seconds)
     # Adding zero starts the series, without which Prometheus could not see the first failure as a rise.
     metrics.REQUEST_FAILURES.labels(transport, request.method).inc(request.failed)
+    if request.refused:
+        metrics.REQUESTS_REFUSED.inc()
     trace.update_name(request.method)
     trace.set_attributes({"lysite.request_id": request.id, "lysite.code": request.code})
     if request.failed:

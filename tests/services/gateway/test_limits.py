@@ -7,6 +7,7 @@ from contextlib import closing
 
 import grpc
 import pytest
+from prometheus_client import REGISTRY
 
 from lysite import Client
 from lysite.errors import LimitError, OverloadedError
@@ -120,6 +121,22 @@ def test_overload_is_refused_with_a_time_and_the_client_waits(server, url, monke
         assert patient.predict(FASTA, model="tiny").equals(held[0].result())
         assert len(waits) == 1
         assert waits[0] >= 1
+
+
+def test_overload_is_counted_apart_from_passing_a_limit(server, url):
+    def refused():
+        return REGISTRY.get_sample_value("lysite_requests_refused_total")
+
+    before = refused()
+    with Client(url, retry_seconds=0) as client:
+        with pytest.raises(LimitError):
+            client.predict(proteome(501), model="tiny")
+        server.wait_until_idle()
+        with server.gateway.requests.slot(), server.gateway.requests.slot(), pytest.raises(OverloadedError):
+            client.predict(FASTA, model="tiny")
+    assert before is not None
+    wait_until(lambda: refused() > before, "the refusal to be counted")
+    assert refused() == before + 1
 
 
 def test_streams_leave_the_slots_of_small_requests_alone(server):

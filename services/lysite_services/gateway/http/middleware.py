@@ -47,6 +47,7 @@ class _Exchange:
             self.replying = True
             self._request.code = str(message["status"])
             self._request.failed = message["status"] >= 500
+            self._request.refused = message["status"] == 429
             headers = MutableHeaders(scope=message)
             headers[ID_HEADER] = self._request.id
             headers["X-Content-Type-Options"] = "nosniff"
