@@ -59,6 +59,23 @@ def test_a_job_gives_the_rows_of_a_local_run_and_says_where_they_came_from(share
     assert (job.provenance.model.hash, job.provenance.version) == (model().hash, lysite.__version__)
 
 
+def test_windows_are_never_written_as_peff(shared_rig, gateway):
+    window = f">unpadded\n{'AG' * 8}K{'LS' * 8}\n"
+    job = gateway.jobs().submit(window, "ecoli", model="tiny", windows=True)
+    shared_rig.score_all(gateway)
+    local = ["predict", "-", "--windows", "-s", "ecoli", "--model", shared_rig.bundle_path]
+    for command in (local, ["jobs", "results", job.id, "--server", gateway.grpc_url]):
+        result = cli(*command, "-f", "peff", stdin=window)
+        assert (result.exit_code, "whole proteins" in result.stderr) == (2, True)
+    body = {"fasta": window, "species": "ecoli", "model": "tiny", "windows": True}
+    assert "whole proteins" in gateway.http.post("/v1/predict?format=peff", json=body).text
+    assert "whole proteins" in gateway.http.get(f"/v1/jobs/{job.id}/results?format=peff").text
+    with grpc.insecure_channel(gateway.grpc_url.removeprefix("grpc://")) as channel:
+        request = pb.DownloadJobResultsRequest(id=job.id, format="peff")
+        with pytest.raises(grpc.RpcError, match="whole proteins"):
+            list(JobServiceStub(channel).DownloadJobResults(request))
+
+
 @pytest.mark.parametrize(
     ("table", "formats"),
     [(None, ["tsv", "csv", "parquet", "gff3", "peff"]), ("psms.mzTab", ["tsv", "gff3", "mztab"])],
