@@ -88,6 +88,17 @@ def test_the_saved_report_has_the_same_viewer(page, tmp_path):
     check_markup_is_text(page)
 
 
+def test_each_of_a_rows_windows_has_its_lysine_marked(page, tmp_path):
+    (tmp_path / "p.fasta").write_text(">p OS=Escherichia coli\nMAGLRTESKDAVKLNPERGG\n")
+    table = "Protein.Group\tModified.Sequence\np\tTESK(UniMod:1)DAVK(UniMod:1)LNPER\n"
+    result = cli("predict", "-", "--proteins", tmp_path / "p.fasta", "-o", tmp_path / "a.html", stdin=table)
+    assert result.exit_code == 0
+    page.goto((tmp_path / "a.html").as_uri())
+    cell = page.locator("table.sites td:has(b)")
+    assert cell.inner_text() == "__MAGLRTESKDAVKLNPERG;GLRTESKDAVKLNPERGG___"
+    assert cell.locator("b").all_inner_texts() == ["K", "K"]
+
+
 def test_by_keyboard_on_a_phone_through_to_an_explanation(form):
     def tab_to(selector):
         expect(form.locator(selector).first).to_be_visible()

@@ -25,8 +25,11 @@ export function counted(number, noun) {
   return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-export function residues(window) {
-  const middle = (window.length - 1) / 2;
-  const parts = [window.slice(0, middle), el("b", {}, window[middle]), window.slice(middle + 1)];
+// A row of a table has a window for each of its sites, joined by ";".
+export function residues(windows) {
+  const parts = windows.split(";").flatMap((window, number) => {
+    const middle = (window.length - 1) / 2;
+    return [number > 0 && ";", window.slice(0, middle), el("b", {}, window[middle]), window.slice(middle + 1)];
+  });
   return el("span", { class: "residues" }, parts);
 }
