@@ -211,6 +211,20 @@ def test_an_interrupted_run_resumes_to_the_same_model(folder, training, trained,
     assert not any((platformdirs.user_cache_path("lysite") / "checkpoints").iterdir())
 
 
+def test_a_task_in_too_few_folds_is_left_out_of_several(tmp_path, folder, trained):
+    sites, one_fold = motif_sites(SEEN), list(SEEN)[::3]
+    narrow = [f"{site.protein},{site.position},butyrylation\n" for site in sites if site.protein in one_fold]
+    assert len(narrow) >= engine.FEWEST_SITES
+    rows = [f"{site.protein},{site.position},crotonylation\n" for site in sites]
+    (tmp_path / "two.csv").write_text("".join(["protein,position,modification\n", *rows, *narrow]))
+    inputs = "--sites", tmp_path / "two.csv", "--proteins", folder / "proteins.fasta", *TASK[:2]
+    recipe = "--recipe", "stallion", "--folds", folder / "folds.tsv"
+    result = cli("train", *inputs, *recipe, "-o", tmp_path / "one.lysite")
+    assert result.exit_code == 0, result.stderr
+    assert "Left out butyrylation in exemplum_fictum" in result.stderr
+    assert (tmp_path / "one.lysite").read_bytes() == (folder / "mine.lysite").read_bytes()
+
+
 def test_without_folds_the_families_are_found_first(tmp_path, monkeypatch):
     for tool in ("blastp", "makeblastdb"):
         (tmp_path / tool).symlink_to(require_tool(tool))

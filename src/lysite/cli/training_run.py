@@ -77,13 +77,14 @@ def read_table(
 
 
 def split_into_folds(table: SiteTable, folds: Path | None, seed: int, threads: int | None) -> Dataset:
-    from lysite.training.engine import FEWEST_SITES
+    from lysite.training.engine import FEWEST_SITES, without_thin_tasks
 
     table = table.without_small_tasks(FEWEST_SITES)
     if folds is None and table.proteins:
         say(f"Finding families among {table.rows['protein'].n_unique():,} proteins")
     with tidy_on_sigterm(), progress("Making folds"):
-        return table.in_folds(folds, seed, threads)
+        dataset = table.in_folds(folds, seed, threads)
+    return without_thin_tasks(dataset)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from lysite.evolution.source import ProfileSource
 from lysite.features.feature_set import FeatureSet
 from lysite.models.bundle import Bundle
 from lysite.models.manifest import Provenance
+from lysite.tasks import Task
 from lysite.training.bundling import build_bundle
 from lysite.training.dataset import Dataset
 from lysite.training.ensemble import Ensemble, fit_ensemble, hold_out_ensemble
@@ -102,14 +103,32 @@ def _with_proteins(dataset: Dataset, features: FeatureSet) -> Dataset:
     return dataset
 
 
+def without_thin_tasks(dataset: Dataset) -> Dataset:
+    """Unless all are too thin to train on, which training then reports."""
+    thin = _thin_tasks(dataset)
+    if len(thin) in (0, len(dataset.tasks)):
+        return dataset
+    for task, shortfall in thin.items():
+        log.warning("Left out %s: it has %s.", task, shortfall)
+    return dataset.of_tasks([task for task in dataset.tasks if task not in thin])
+
+
 def _check_tasks(dataset: Dataset) -> None:
-    rows = dataset.take(dataset.trainable)
+    for task, shortfall in _thin_tasks(dataset).items():
+        raise InputError(
+            f"There is too little data for {task}: {shortfall}. Add sites, or leave this task's rows out."
+        )
+
+
+def _thin_tasks(dataset: Dataset) -> dict[Task, str]:
+    """Those with too few lysines or folds, each with what it has and what it takes."""
+    rows, thin = dataset.take(dataset.trainable), {}
     for index, task in enumerate(rows.tasks):
         modified, unmodified = ((rows.labels[:, index] == label).sum() for label in (1, 0))
         folds = folds_with_both_classes(rows, index)
         if min(modified, unmodified) < FEWEST_SITES or folds < FEWEST_FOLDS:
-            raise InputError(
-                f"There is too little data for {task}: {modified} modified and {unmodified} other lysines, "
-                f"with both in {folds} folds. It takes {FEWEST_SITES} of each, in {FEWEST_FOLDS} folds of "
-                "unrelated proteins. Add sites, or leave this task's rows out."
+            thin[task] = (
+                f"{modified} modified and {unmodified} other lysines, with both in {folds} folds. "
+                f"It takes {FEWEST_SITES} of each, in {FEWEST_FOLDS} folds of unrelated proteins"
             )
+    return thin
