@@ -110,6 +110,17 @@ def test_a_missing_or_empty_folder(tmp_path):
             ProfileFolder(path)
 
 
+def test_a_later_run_keeps_another_protein_of_the_same_name(short_proteins, database, folder):
+    namesake, before = short_proteins[42], {path.name for path in folder.iterdir()}
+    for _ in range(2):
+        result = cli("profile", "-", "--database", database, "-o", folder, stdin=f">orphan\n{namesake}\n")
+        assert result.exit_code == 0
+    found = ProfileFolder(folder).profiles([ORPHAN, namesake])
+    assert [profile.has_homologue for profile in found] == [False, True]
+    assert {path.name for path in folder.iterdir()} - before == {"orphan~2.pssm"}
+    assert json.loads((folder / ORIGIN_FILE).read_text())["no_homologue"] == ["orphan.pssm"]
+
+
 def test_databases_are_not_mixed_in_a_folder(folder, tmp_path):
     assert cli("database", "build", EXAMPLE_PROTEINS, "-o", tmp_path / "other").exit_code == 0
     result = cli("profile", EXAMPLE_PROTEINS, "--database", tmp_path / "other.pin", "-o", folder)

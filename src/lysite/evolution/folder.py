@@ -104,6 +104,7 @@ class FolderWriter:
         self.save_origin()
 
     def write(self, file_name: str, search: Search) -> None:
+        file_name = self._free_name(file_name, _key(pssm_sequence(search.ascii_pssm)))
         with whole_file(self._folder / file_name) as stream:
             stream.write(search.ascii_pssm)
         if search.profile.has_homologue:
@@ -115,6 +116,15 @@ class FolderWriter:
         origin = Origin(_FORMAT, self._setup, sorted(self._no_homologue))
         with whole_file(self._folder / ORIGIN_FILE) as stream:
             stream.write(msgspec.json.format(msgspec.json.encode(origin)) + b"\n")
+
+    def _free_name(self, file_name: str, key: bytes) -> str:
+        """An earlier run may have given the name to another protein."""
+        path, number = self._folder / file_name, 1
+        stem = path.stem
+        while path.is_file() and (data := _read_pssm(path)) and _key(pssm_sequence(data)) != key:
+            number += 1
+            path = path.with_stem(f"{stem}~{number}")
+        return path.name
 
 
 def file_names(names: Iterable[str]) -> Iterator[str]:
