@@ -7,7 +7,7 @@ import gzip
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -58,11 +58,13 @@ class Bench:
             path.write_bytes(b"".join(renamed))
         return path
 
+    def human_sequences(self) -> Iterator[str]:
+        records = self.proteome("human").read_text().split(">")
+        return (record.partition("\n")[2].replace("\n", "") for record in records)
+
     def one_protein(self) -> str:
         """The first human protein with 400 residues."""
-        records = self.proteome("human").read_text().split(">")
-        sequences = (record.partition("\n")[2].replace("\n", "") for record in records)
-        return next(sequence for sequence in sequences if len(sequence) == 400)
+        return next(sequence for sequence in self.human_sequences() if len(sequence) == 400)
 
 
 def count_lysines(fasta: Path) -> int:

@@ -13,8 +13,7 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.harness import seconds
-from lysite.formats.fasta import Record, read_fasta
-from lysite.formats.text import open_input
+from benchmarks.records import read_records
 from lysite.sequences.alphabet import PAD
 from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
@@ -24,8 +23,7 @@ WINDOWS = 1000
 
 
 def sample_windows(fasta: Path) -> list[str]:
-    with open_input(fasta) as file:
-        sequences = [record.sequence for record in read_fasta(file) if isinstance(record, Record)]
+    sequences = [record.sequence for record in read_records(fasta)]
     sites = SiteBatch.lysines(Proteins.pack(sequences))
     unpadded = sites.window_letters[(sites.windows != PAD).all(axis=1)]
     return [

@@ -18,10 +18,7 @@ def predict(bench: Bench, fasta: Path, species: str = "human", threads: int = 1,
 
 
 def awkward_inputs(bench: Bench) -> dict[str, str]:
-    human = [
-        record.partition("\n")[2].replace("\n", "")
-        for record in bench.proteome("human").read_text().split(">")
-    ]
+    human = list(bench.human_sequences())
     residues = "".join(human)
     starts = random.Random(0).sample(range(len(residues) - 50), 200_000)
     longest = max(human, key=len)

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from benchmarks.harness import Bench, Figure, seconds
+from benchmarks.records import read_records
 from lysite.features.feature_set import FeatureSet
-from lysite.formats.fasta import read_fasta, usable_records
-from lysite.formats.results import Report
-from lysite.formats.text import open_input
 from lysite.pipeline.stages import BATCH_SITES
 from lysite.sequences.proteins import Proteins
 from lysite.sequences.sites import SiteBatch
@@ -16,8 +14,7 @@ from lysite.training.recipes import find_recipe
 def measure(bench: Bench) -> Iterator[Figure]:
     recipe = find_recipe("stallion")
     features = FeatureSet.of(recipe.encodings, recipe.width)
-    with open_input(bench.proteome("ecoli")) as file:
-        sequences = [record.sequence for record in usable_records(read_fasta(file), Report())]
+    sequences = [record.sequence for record in read_records(bench.proteome("ecoli"))]
 
     def encode() -> int:
         sites = SiteBatch.lysines(Proteins.pack(sequences))

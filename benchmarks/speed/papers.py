@@ -12,8 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.harness import LYSITE, Bench, Figure, count_lysines, run_process
-from lysite.formats.fasta import Record, read_fasta
-from lysite.formats.text import open_input
+from benchmarks.records import read_records
 from lysite.models.store import ModelStore
 
 PROTEOME_LYSINES = 55_000
@@ -22,7 +21,7 @@ PROTEOME_LYSINES = 55_000
 def rate(bench: Bench, fasta: Path, model: str | Path, species: str, *options: object) -> float:
     """In Y. The faster of two runs, so that the first may fill the caches."""
     command = [*LYSITE, "predict", fasta, "--model", model, "--species", species, "--threads", 1, *options]
-    seconds = run_process([*command, "--output", bench.scratch / "rows.tsv"], runs=2).seconds
+    seconds = run_process(command, runs=2, output=bench.scratch / "rows.tsv").seconds
     return count_lysines(fasta) / seconds / bench.y
 
 
@@ -43,11 +42,8 @@ def malonylated_proteins(bench: Bench, species: str) -> Path:
     sites = pl.read_csv(bench.data / "corpus" / "sites.tsv", separator="\t")
     names = set(sites.filter(modification="malonylation", species=species)["protein"])
     path = bench.scratch / f"malonylated-{species}.fasta"
-    with open_input(bench.data / "corpus" / "proteins.fasta") as file:
-        records = (
-            record for record in read_fasta(file) if isinstance(record, Record) and record.name in names
-        )
-        sequences = [record.sequence for record in records]
+    records = read_records(bench.data / "corpus" / "proteins.fasta")
+    sequences = [record.sequence for record in records if record.name in names]
     copies = math.ceil(PROTEOME_LYSINES / "".join(sequences).count("K"))
     path.write_text("".join(f">p{number}\n{letters}\n" for number, letters in enumerate(sequences * copies)))
     return path

@@ -9,12 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import LYSITE, Bench, Figure, run_process, seconds
+from benchmarks.records import read_records
 from lysite.concurrency import available_cores
 from lysite.evolution.blast_database import BlastDatabase
 from lysite.evolution.folder import ProfileFolder
-from lysite.formats.fasta import read_fasta, usable_records
-from lysite.formats.results import Report
-from lysite.formats.text import open_input
 
 # From Debian's mmseqs2-examples and metastudent-data.
 SMALL = Path("/usr/share/doc/mmseqs2/example-data/DB.fasta.gz")
@@ -32,8 +30,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
 def compare(bench: Bench, database: Path, proteins: int) -> Iterator[Figure]:
     folder, cores = bench.scratch / f"profiles-{database.stem}", available_cores()
     (folder / "theirs").mkdir(parents=True)
-    with open_input(bench.data / "corpus" / "proteins.fasta") as file:
-        records = random.Random(0).sample(list(usable_records(read_fasta(file), Report())), proteins)
+    records = random.Random(0).sample(read_records(bench.data / "corpus" / "proteins.fasta"), proteins)
     queries = {record.name: f">{record.name}\n{record.sequence}\n" for record in records}
     (folder / "all.fasta").write_text("".join(queries.values()))
     for name, text in queries.items():

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.harness import LYSITE, Bench, Figure, count_lysines, run_process
-from lysite.formats.fasta import Record, read_fasta
-from lysite.formats.text import open_input
+from benchmarks.records import read_records
+from lysite.formats.fasta import Record
 from lysite.sequences.alphabet import AMINO_ACIDS
 
 ROWS = 100_000
@@ -71,8 +71,7 @@ def count_scores(path: Path) -> int:
 
 def measure(bench: Bench) -> Iterator[Figure]:
     fasta, output = bench.proteome("human"), bench.scratch / "scored.tsv"
-    with open_input(fasta) as file:
-        records = [record for record in read_fasta(file) if isinstance(record, Record)]
+    records = read_records(fasta)
     tables = write_tables(records, bench.scratch)
 
     def timed(*arguments: object) -> float:
