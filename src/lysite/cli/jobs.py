@@ -103,14 +103,11 @@ def results(
 ) -> None:
     """Write a job's rows, as `lysite predict` would have."""
     from lysite.cli.output import write_results
-    from lysite.formats.writers import check_windows, choose_format
+    from lysite.formats.writers import choose_format
 
     chosen = choose_format(format, output)
-    with _connect(server) as client:
-        job = _wait(client, id) if wait else client.jobs.status(id)
-        check_windows(chosen, job.options.windows)
-        with client.jobs.stream(job) as found:
-            write_results(found, chosen, output)
+    with _connect(server) as client, client.jobs.stream(_wait(client, id) if wait else id) as found:
+        write_results(found, chosen, output)
 
 
 @app.command()

@@ -36,7 +36,7 @@ def predict(
     """Score the lysines of proteins, or the sites of a table."""
     from lysite.cli.output import refuse_to_overwrite, write_results
     from lysite.cli.running import run_query
-    from lysite.formats.writers import check_windows, choose_format
+    from lysite.formats.writers import choose_format
     from lysite.pipeline.options import Limits, Options
     from lysite.pipeline.session import Resources
     from lysite.remote.query import Query
@@ -44,7 +44,6 @@ def predict(
     chosen = choose_format(format, output)
     refuse_to_overwrite(output, input, proteins)
     as_windows = opt.windows_choice(windows, whole_proteins)
-    check_windows(chosen, as_windows)
     options = Options(
         species, tuple(modification or ()), specificity, cutoff, as_windows, keep_decoys, called_only
     )

@@ -68,9 +68,9 @@ class Chunk:
     """Consecutive rows of a result.
 
     From FASTA, `proteins` has each record's `protein`, `header`, `sequence` and the number of `rows` that are
-    its own, for the formats that show whole proteins. From a table, `sites` has a row for each scored site,
-    with its protein's `header` and `sequence` where known. From mzTab, `lines` has the `text` of every line
-    and, for a PSM, its `row` in `rows`.
+    its own, for the formats that show whole proteins; windows also have `is_window`. From a table, `sites`
+    has a row for each scored site, with its protein's `header` and `sequence` where known. From mzTab,
+    `lines` has the `text` of every line and, for a PSM, its `row` in `rows`.
     """
 
     rows: pl.DataFrame

@@ -146,5 +146,7 @@ def _score_chunk(chunk: list[Placed], model: ModelInfo, options: Options, aggreg
         pl.Series("sequence", [record.sequence for record in records], pl.String),
         pl.Series("rows", np.bincount(owner, minlength=len(records))),
     ]
+    if options.windows:
+        proteins.append(pl.Series("is_window", np.ones(len(records), bool)))
     of_row = pl.Series(owner)
     return Chunk(pl.DataFrame([*(column[of_row] for column in identity), *rows]), pl.DataFrame(proteins))

@@ -10,7 +10,7 @@ from anyio import to_thread
 from fastapi import APIRouter, Header, Query, Request, Response
 
 from lysite.formats.results import PROBLEMS_KEPT, Chunk
-from lysite.formats.writers import FORMATS, check_windows
+from lysite.formats.writers import FORMATS
 from lysite.remote.job_types import PROBLEMS_SHOWN, Job, JobDetails, JobList, Page, RowQuery
 from lysite.remote.query import Submission
 from lysite.remote.rows import PAGE_MEDIA_TYPE, rows_message
@@ -105,7 +105,6 @@ def routes(jobs: Jobs) -> APIRouter:
         """With `format`, all the rows as a file; without, one page. 409 until the job has succeeded."""
         if given.format:
             job = jobs.succeeded(caller, id, PROBLEMS_KEPT)
-            check_windows(FORMATS.get(given.format), job.options.windows)
             return ResultResponse(partial(jobs.results, job), given.format, _filename(job, given.format))
         job = jobs.succeeded(caller, id)
         page = jobs.rows(job, RowQuery(**given.model_dump(exclude={"format"})))

@@ -8,7 +8,6 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from lysite.errors import UsageError
-from lysite.formats.writers import FORMATS, check_windows
 from lysite.models.info import ModelInfo
 from lysite.remote.query import Analysis, Document, Submission
 from lysite.sequences.alphabet import AMINO_ACIDS
@@ -99,7 +98,6 @@ def _add_analysis(router: APIRouter, gateway: Gateway, analysis: Analysis, strea
         with allowance.advising():
             given, input, proteins = await read_body(request, fields, allowance.bytes, files)
         submission = Submission(given.query(analysis), input, proteins)
-        check_windows(FORMATS.get(parameters.format), submission.query.options.windows)
         open_results = partial(gateway.stream if streamed else gateway.answer, submission)
         return ResultResponse(open_results, parameters.format, whole=not streamed)
 

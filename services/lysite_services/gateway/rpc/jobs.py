@@ -8,7 +8,7 @@ from grpc import ServicerContext
 from msgspec.json import encode
 
 from lysite.formats.results import PROBLEMS_KEPT, Chunk
-from lysite.formats.writers import check_windows, choose_format
+from lysite.formats.writers import choose_format
 from lysite.remote import job_messages
 from lysite.remote.job_types import PROBLEMS_SHOWN, Job, JobDetails, RowQuery, parse_metadata
 from lysite.remote.messages import report_message
@@ -92,12 +92,10 @@ class JobServicer(JobServiceServicer):
     def DownloadJobResults(
         self, request: pb.DownloadJobResultsRequest, context: ServicerContext
     ) -> Iterator[pb.DownloadJobResultsResponse]:
-        job, format = self._succeeded(request.id, context), choose_format(request.format or None)
-        check_windows(format, job.options.windows)
-        with self._jobs.results(job) as results:
+        with self._jobs.results(self._succeeded(request.id, context)) as results:
             replies = (
                 pb.DownloadJobResultsResponse(data=data[start : start + PIECE_BYTES])
-                for data in format.render(results)
+                for data in choose_format(request.format or None).render(results)
                 for start in range(0, len(data), PIECE_BYTES)
             )
             yield from patiently(replies, context, self._gateway)

@@ -46,9 +46,3 @@ def choose_format(name: str | None, path: Path | None = None) -> Format:
     if name.lower() not in FORMATS:
         raise UsageError(f"There is no output format {name[:50]!r}. Choose from: {', '.join(FORMATS)}.")
     return FORMATS[name.lower()]
-
-
-def check_windows(format: Format | None, windows: bool | None) -> None:
-    """The writer cannot tell a window that has no padding from a short protein."""
-    if windows and format == FORMATS["peff"]:
-        raise UsageError("PEFF holds whole proteins, so it does not go with --windows.")

@@ -17,7 +17,6 @@ from lysite.files import read_pieces
 from lysite.formats import headers
 from lysite.formats.modifications import ACYLATIONS
 from lysite.formats.results import Results, scored_sites
-from lysite.sequences.alphabet import PADDING
 
 _DATABASE = """\
 # DbName=lysite-{prefix}
@@ -84,7 +83,7 @@ def _proteins(results: Results) -> Iterator[tuple[_Protein, _Sites]]:
     for chunk in results.chunks:
         sites = scored_sites(chunk, "PEFF")
         proteins = sites if chunk.proteins is None else chunk.proteins
-        if proteins["sequence"].str.contains(PADDING).fill_null(True).any():
+        if "is_window" in proteins or proteins["sequence"].has_nulls():
             raise UsageError("PEFF holds whole proteins, not windows. With a table, give --proteins.")
         described = proteins.select("protein", pl.col("header").fill_null(""), "sequence")
         if chunk.proteins is None:
