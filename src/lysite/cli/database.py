@@ -27,13 +27,10 @@ def build(
     from lysite.cli.output import ConsoleReport, finish, tidy_on_sigterm
     from lysite.evolution.blast_database import build_database
     from lysite.formats.fasta import read_fasta, usable_records
-    from lysite.formats.sniff import may_be_sequences, unrecognised
     from lysite.formats.text import open_input
 
     report = ConsoleReport()
     with tidy_on_sigterm(), open_input(fasta) as file, progress("Indexing") as advance:
-        if not may_be_sequences(file):
-            raise unrecognised(file, "FASTA")
 
         def proteins() -> Iterator[tuple[str, str]]:
             for number, record in enumerate(usable_records(read_fasta(file, False, max_residues), report)):

@@ -29,13 +29,10 @@ def profile(
     from lysite.evolution.folder import ORIGIN_FILE, FolderWriter, file_names
     from lysite.evolution.opening import open_searches
     from lysite.formats.fasta import read_fasta, usable_records
-    from lysite.formats.sniff import may_be_sequences, unrecognised
     from lysite.formats.text import open_input
 
     report = ConsoleReport()
     with open_input(input) as file:  # all of it first, so that the time estimate covers the whole run
-        if not may_be_sequences(file):
-            raise unrecognised(file, "FASTA")
         records = list(usable_records(read_fasta(file, False, max_residues), report))
     files = defaultdict(list)
     for record, name in zip(records, file_names(record.name for record in records), strict=True):

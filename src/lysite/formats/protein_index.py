@@ -120,12 +120,17 @@ class ProteinIndex:
         entries: _Entries = {}
         for entry, key in keys:
             if key and (first := entries.setdefault(key, entry)) != entry:
-                entries[key] = first if first is not None and self._are_same(first, entry) else None
+                entries[key] = None if first is None else self._either(first, entry)
         return entries
 
-    def _are_same(self, *entries: int) -> bool:
-        one, other = map(self._protein, entries)
-        return isinstance(one, Record) and isinstance(other, Record) and one.sequence == other.sequence
+    def _either(self, first: int, second: int) -> int | None:
+        """Of two records with one name, the one to use; None if both are sound and they differ."""
+        one, other = self._protein(first), self._protein(second)
+        if isinstance(other, Problem):
+            return first
+        if isinstance(one, Problem):
+            return second
+        return first if one.sequence == other.sequence else None
 
 
 def _refused(name: str, reason: str) -> tuple[object, ...]:

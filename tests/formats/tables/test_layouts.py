@@ -225,6 +225,11 @@ def test_a_protein_that_cannot_be_read_is_named_with_its_line(tiny, name):
     )
 
 
+@pytest.mark.parametrize("proteins", [">a\n>a\nMKAL\n", ">a\nMKAL\n>a\n"])
+def test_an_empty_record_does_not_hide_its_namesake(tiny, proteins):
+    assert score("protein,position\na,2", tiny, proteins, species="ecoli").ours("note") == [None]
+
+
 def test_a_name_that_fits_two_proteins_is_not_guessed(tiny):
     found = score("protein,position\na,2", tiny, ">a\nMKAL\n>a\nMKWL\n", species="ecoli")
     assert "different proteins" in found.ours("note")[0]
