@@ -50,6 +50,7 @@ def _plan(
     file: Input, proteins: Input, model: ModelInfo, options: Options, limits: Limits, report: Report
 ) -> Iterator[Work]:
     # Imported here, so that FASTA does not wait for them.
+    from lysite.formats.tables.locating import in_pieces
     from lysite.formats.tables.opening import open_table
     from lysite.formats.tables.sites import report_problems
     from lysite.formats.tables.substitutions import SUBSTITUTIONS
@@ -68,8 +69,7 @@ def _plan(
         report_problems(variants.with_columns(protein=record), page, report)
         variants = variants.with_columns(line=page.lines.gather(variants["row"]))
         scored += variants["problem"].null_count()
-        piece = _sequence.str.len_bytes().cast(pl.Int64).fill_null(0).cum_sum() // RESIDUES_AT_ONCE
-        for part in variants.with_columns(piece=piece).partition_by("piece") or [variants]:
+        for part in in_pieces(variants, RESIDUES_AT_ONCE):
             yield _plan_part(part, tasks, model, options)
     placement.finish(report)
     report.note(f"Variants scored: {scored:,}.")

@@ -7,6 +7,7 @@ from lysite.formats.protein_index import ProteinIndex
 from lysite.sequences.alphabet import PADDING
 
 _FLANK_COMPARED = 10
+_RESIDUES_SEARCHED = 1 << 23  # at once
 
 _position, _sequence, _peptide, _window = map(pl.col, ("position", "sequence", "peptide", "window"))
 
@@ -52,32 +53,45 @@ def refuse(sites: pl.DataFrame, *checks: tuple[pl.Expr, pl.Expr]) -> pl.DataFram
     return sites
 
 
+def in_pieces(rows: pl.DataFrame, residues: int) -> list[pl.DataFrame]:
+    """Runs of rows whose `sequence`s have about so many residues together. There is always one."""
+    piece = _sequence.str.len_bytes().cast(pl.Int64).fill_null(0).cum_sum() // residues
+    return rows.with_columns(piece=piece).partition_by("piece", include_key=False) or [rows]
+
+
 def _part(letters: pl.Expr, start: pl.Expr, length: pl.Expr | int) -> pl.Expr:
     """Slicing text would count its characters from the first."""
     return letters.cast(pl.Binary).bin.slice(start, length).cast(pl.String, strict=False)
 
 
 def _with_own_sequences(claims: pl.DataFrame, max_residues: int) -> pl.DataFrame:
-    sites = claims.with_columns(
+    is_first = claims["row"].is_first_distinct()  # a row's sequence is tidied once for all of its sites
+    rows = claims.select(_sequence.filter(is_first)).select(
         # Sequences are sliced by the byte, even those that are refused.
-        _sequence.str.strip_chars_end("*").str.replace_all("[^[:ascii:]]", "?").str.to_uppercase(),
-        **dict.fromkeys(("header", "accession", "gene"), pl.lit(None, pl.String)),
+        _sequence.str.strip_chars_end("*").str.replace_all("[^[:ascii:]]", "?").str.to_uppercase()
     )
-    return refuse(
-        sites.with_columns(entry=_sequence.rank("dense").cast(pl.UInt32)),
-        (_sequence.str.contains("[^A-Z*]"), pl.lit("the sequence has characters that are not residues")),
-        (
-            _sequence.str.len_bytes() > max_residues,
-            pl.lit(f"it is over the limit of {max_residues:,} residues"),
-        ),
+    rows = rows.with_columns(
+        entry=_sequence.rank("dense").cast(pl.UInt32),
+        fault=pl.when(_sequence.str.contains("[^A-Z*]"))
+        .then(pl.lit("the sequence has characters that are not residues"))
+        .when(_sequence.str.len_bytes() > max_residues)
+        .then(pl.lit(f"it is over the limit of {max_residues:,} residues")),
+    )[is_first.cum_sum() - 1]
+    return claims.with_columns(
+        *rows.drop("fault"),
+        problem=pl.coalesce("problem", rows["fault"]),
+        **dict.fromkeys(("header", "accession", "gene"), pl.lit(None, pl.String)),
     )
 
 
 def _with_proteins(sites: pl.DataFrame, proteins: ProteinIndex) -> pl.DataFrame:
     found = proteins.look_up(sites["protein"])
     # A sequence in the table may be an older version of the protein, so it serves as a window to check.
-    edge = pl.lit(PADDING * _FLANK_COMPARED)
-    own_window = (edge + _sequence + edge).str.slice(_position - 1, 2 * _FLANK_COMPARED + 1)
+    before = (_position - 1).clip(0, _FLANK_COMPARED)
+    own_window = (
+        pl.lit("").str.pad_end(_FLANK_COMPARED - before, PADDING)
+        + _part(_sequence, _position - 1 - before, before + 1 + _FLANK_COMPARED)
+    ).str.pad_end(2 * _FLANK_COMPARED + 1, PADDING)
     return sites.with_columns(
         *found.drop("species", "problem"),
         window=pl.coalesce(_window, own_window),
@@ -94,7 +108,9 @@ def _isobaric(letters: pl.Expr) -> pl.Expr:
 def _place_peptides(sites: pl.DataFrame) -> pl.DataFrame:
     wanted = _position.is_null() & pl.col("offset").is_not_null() & _sequence.is_not_null()
     start, keys = pl.col("start"), ["entry", "peptide"]
-    found = _find_peptides(sites.filter(wanted).select(*keys, "sequence").unique(keys))
+    pairs = sites.filter(wanted).select(*keys, "sequence").unique(keys)
+    # A search copies the protein for each of its peptides.
+    found = pl.concat(map(_find_peptides, in_pieces(pairs, _RESIDUES_SEARCHED)))
     found = sites.select(keys).join(found, keys, "left", maintain_order="left")
     sites = refuse(
         sites.with_columns(found["start"], found["repeated"]),

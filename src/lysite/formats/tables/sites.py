@@ -121,14 +121,14 @@ def _choose(claims: pl.DataFrame, wanted: list[str]) -> pl.DataFrame:
 
 def _with_distinct_names(sites: pl.DataFrame) -> SiteRows:
     """Databases list several versions of a protein under one accession; the later ones get `#2` and so on."""
-    named = (
-        sites.drop_nulls(["protein", "sequence"]).select("protein", "sequence").unique(maintain_order=True)
-    )
+    keys = ["protein", "hash"]  # as a key, the sequence itself would be copied for each site
+    hashed = sites.with_columns(hash=pl.col("sequence").hash())
+    named = hashed.select(*keys, "sequence").drop_nulls().unique(keys, maintain_order=True)
     version = pl.int_range(1, pl.len() + 1).over("protein")
     named = named.with_columns(
         name=pl.when(version > 1).then(pl.format("{}#{}", "protein", version)).otherwise("protein")
     )
     if (named["name"] != named["protein"]).any():
-        sites = sites.join(named, ["protein", "sequence"], "left", maintain_order="left")
-        sites = sites.with_columns(protein=pl.coalesce("name", "protein")).drop("name")
+        sites = hashed.join(named.drop("sequence"), keys, "left", maintain_order="left")
+        sites = sites.with_columns(protein=pl.coalesce("name", "protein")).drop("name", "hash")
     return SiteRows(sites, dict(named.select("name", "sequence").iter_rows()))

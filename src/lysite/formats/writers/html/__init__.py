@@ -54,10 +54,13 @@ def _contents(chunk: Chunk) -> dict[str, object]:
     frames = {"table": chunk.rows}
     proteins = chunk.proteins
     if chunk.sites is not None:
-        sites = chunk.sites.drop_nulls("sequence").sort("protein", "sequence")
+        # As a key, the sequence itself would be copied for each site.
+        sites = chunk.sites.drop_nulls("sequence").with_columns(version=pl.col("sequence").hash())
+        sites = sites.sort("protein", "version")
         frames["sites"] = sites.select(*SITE_COLUMNS)
-        by_protein = sites.group_by("protein", "sequence", maintain_order=True)
-        proteins = by_protein.agg(pl.col("header").fill_null(pl.col("protein")).first(), rows=pl.len())
+        by_protein = sites.group_by("protein", "version", maintain_order=True)
+        header = pl.col("header").fill_null(pl.col("protein"))
+        proteins = by_protein.agg(header.first(), pl.col("sequence").first(), rows=pl.len())
     if proteins is not None:
         frames["proteins"] = proteins.select(
             "protein", "header", "rows", length=pl.col("sequence").str.len_bytes()
