@@ -1,4 +1,4 @@
-"""A protein must not be copied for each of its sites, which for these tables would take a gigabyte."""
+"""Small tables that would take a gigabyte if a protein, or a row, were copied for each of its sites."""
 
 import subprocess
 import sys
@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from lysite.errors import LimitError
+from tests.formats.tables.helpers import score
 from tests.support import random_protein
 
 PROTEIN = random_protein(100_000)
@@ -54,3 +56,25 @@ def test_many_sites_of_a_long_protein_take_little_memory(table, tiny, tmp_path):
         (tmp_path / name).write_text(text)
     command = [sys.executable, "-c", GROWTH, tmp_path, tiny]
     assert int(subprocess.check_output(command, cwd=Path(__file__).parents[3])) < 300
+
+
+MANY = range(1, 20_001)
+RUN = "K" * len(MANY)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "protein\tpeptide\np\t" + "K[Acetyl]" * len(MANY),
+        "protein\tpeptide\n" + ("p\t" + "K[Acetyl]" * 1000 + "\n") * 40,
+        f"protein\tposition\twindow\np\t{';'.join(map(str, MANY))}\t{RUN}K",
+        f"Peptide\tProtein\tAssigned Modifications\n{RUN}\tp\t" + ",".join(f"{at}K(42.0106)" for at in MANY),
+        f"Sequence\tModifications\tMaster Protein Accessions\n{RUN}\t{'K1(Acetyl);' * len(MANY)}\tp",
+        f"MTD\tx\ty\nPSH\tsequence\taccession\tmodifications\nPSM\t{RUN}\tp\t{'1-UNIMOD:1,' * len(MANY)}",
+        f"protein\tposition\twindow\np\t{'2;' * 3000}\t{'KKK;' * 3000}",
+    ],
+    ids=range(7),
+)
+def test_long_rows_with_thousands_of_sites_are_refused(table, tiny):
+    with pytest.raises(LimitError, match="too many sites"):
+        score(table, tiny, f">p\n{RUN}", species="ecoli")

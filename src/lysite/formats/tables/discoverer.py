@@ -5,6 +5,7 @@ import polars as pl
 from lysite.formats.tables.claims import at_offsets, is_marked, with_modifications
 from lysite.formats.tables.page import Layout, Page
 from lysite.formats.tables.peptides import TAG, without_flanks
+from lysite.formats.tables.spreading import spread
 
 _PEPTIDE = ("annotatedsequence", "sequence")
 _PROTEIN = ("masterproteinaccessions", "proteingroupaccessions", "proteinaccessions")
@@ -21,7 +22,7 @@ def _read(page: Page) -> pl.DataFrame:
     entry, place = pl.col("entry"), pl.col("place")
     entries = (
         rows.with_columns(entry.str.extract_all(rf"\bK[0-9]+{TAG}|[0-9]+x[^\[;]+\[[^\]]*\]"))
-        .explode("entry")
+        .pipe(spread, "entry")
         .drop_nulls("entry")
     )
     grouped = entry.str.contains("^[0-9]")
@@ -33,7 +34,7 @@ def _read(page: Page) -> pl.DataFrame:
             .otherwise(entry.str.extract("^(K[0-9]+)"))
             .str.split(";"),
         )
-        .explode("place")
+        .pipe(spread, "place")
         .filter(place.str.contains("K"))
         .with_columns(
             is_marked(pl.col("contaminant")),

@@ -7,6 +7,7 @@ import polars as pl
 from lysite.formats.modifications import identify
 from lysite.formats.tables.claims import at_offsets, with_modifications, with_positions
 from lysite.formats.tables.page import Header, Layout, Page
+from lysite.formats.tables.spreading import spread
 
 _PEPTIDE = ("peptide", "peptidesequence")
 _PROTEIN = ("protein", "proteinid")
@@ -20,7 +21,7 @@ def _read_peptides(page: Page) -> pl.DataFrame:
     site = pl.col("site")
     sites = (
         rows.with_columns(site.str.extract_all(r"[0-9]{1,6}K\([^)]*\)"))
-        .explode("site")
+        .pipe(spread, "site")
         .drop_nulls("site")
         .with_columns(
             offset=site.str.extract("^([0-9]+)").cast(pl.Int64), label=site.str.extract(r"\((.*)\)")

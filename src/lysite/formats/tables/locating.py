@@ -4,6 +4,7 @@ import polars as pl
 
 from lysite.formats.fasta import MAX_RESIDUES
 from lysite.formats.protein_index import ProteinIndex
+from lysite.formats.tables.spreading import spread
 from lysite.sequences.alphabet import PADDING
 
 _FLANK_COMPARED = 10
@@ -153,7 +154,7 @@ def _check_windows(sites: pl.DataFrame) -> pl.DataFrame:
     windows = (
         sites.select("position", "sequence", _window.str.to_uppercase().str.split(";"))
         .with_row_index("site")
-        .explode("window")
+        .pipe(spread, "window")
         .with_columns(
             length=_window.str.len_chars().cast(pl.Int64),
             before=_window.str.find("[^-_OX]").cast(pl.Int64),

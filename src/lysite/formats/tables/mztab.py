@@ -11,6 +11,7 @@ from lysite.errors import InputError
 from lysite.formats.tables.claims import at_offsets, is_marked, with_modifications
 from lysite.formats.tables.delimited import bounded_lines, fit_row, read_lines
 from lysite.formats.tables.page import Header, Layout, Page, Table, as_cells
+from lysite.formats.tables.spreading import spread
 from lysite.formats.text import Input
 
 _BYTES_HELD = 1 << 20
@@ -66,12 +67,12 @@ def _read(page: Page) -> pl.DataFrame:
     unquoted = entry.str.strip_chars('"')  # a spreadsheet quotes the cells that have commas
     sites = (
         rows.with_columns(unquoted.str.replace_all(_PARAMETER, "").str.split(","))
-        .explode("entry")
+        .pipe(spread, "entry")
         .with_columns(entry.str.extract_groups(r"^\s*(?:(?<places>[0-9|]+|null)-)?(?<label>[A-Za-z].*)$"))
         .unnest("entry")
         .drop_nulls("label")
         .with_columns(place=pl.col("places").fill_null("null").str.split("|"))
-        .explode("place")
+        .pipe(spread, "place")
         # Position 0 is the N-terminus.
         .filter(
             pl.when(number.is_null())

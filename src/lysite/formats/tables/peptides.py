@@ -3,6 +3,7 @@
 import polars as pl
 
 from lysite.formats.tables.claims import at_offsets, with_modifications
+from lysite.formats.tables.spreading import check_repeats, spread
 
 _ROUND = r"\((?:[^()]|\([^()]*\))*\)"
 _SQUARE = r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
@@ -25,9 +26,9 @@ def tagged_lysines(rows: pl.DataFrame) -> pl.DataFrame:
     """
     # A report lists a peptide once for each run and charge.
     tags = _tags_on_lysines(rows.select("modified").unique())
-    sites = rows.drop("peptide", "offset", "label", strict=False).join(
-        tags, "modified", maintain_order="left_right"
-    )
+    rows = rows.drop("peptide", "offset", "label", strict=False)
+    check_repeats(rows, rows["modified"].str.count_matches(r"[)\]][(\[]|K[(\[]"))
+    sites = rows.join(tags, "modified", maintain_order="left_right")
     return at_offsets(with_modifications(sites))
 
 
@@ -51,13 +52,13 @@ def _tags_on_lysines(peptides: pl.DataFrame) -> pl.DataFrame:
             peptide=modified.str.replace_all(f"{TAG}|[^A-Z]", ""),
             piece=modified.str.extract_all(f"[A-Z]*{TAG}+|[A-Z]+"),
         )
-        .explode("piece")
+        .pipe(spread, "piece")
         .with_columns(length=piece.str.find(r"[^A-Z]|$").cast(pl.Int64))
         .with_columns(
             offset=length.cum_sum() - pl.when(pl.col("row").is_first_distinct()).then(before).forward_fill()
         )
         .filter(piece.str.contains(r"^[A-Z]*K[(\[]"))
         .select("modified", "peptide", "offset", label=piece.str.extract_all(TAG))
-        .explode("label")
+        .pipe(spread, "label")
         .with_columns(pl.col("label").str.slice(1).str.head(-1))
     )

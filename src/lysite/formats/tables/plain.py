@@ -7,6 +7,7 @@ import polars as pl
 
 from lysite.formats.tables.claims import is_lysine, with_modifications, with_positions
 from lysite.formats.tables.page import Header, Layout, Page
+from lysite.formats.tables.spreading import spread
 
 PROTEIN = (
     *("protein", "proteinid", "proteinaccession", "accession", "uniprot", "uniprotid", "uniprotaccession"),
@@ -45,7 +46,7 @@ def _read(page: Page) -> pl.DataFrame:
     # Beside several proteins, the positions are one site's in each of them.
     shared = pl.col("protein").str.contains(r";\s*\S")
     sites = rows.with_columns(position=pl.when(shared).then(listed.list.head(1)).otherwise(listed))
-    return with_positions(sites.explode("position").with_columns(position.str.strip_chars()))
+    return with_positions(spread(sites, "position").with_columns(position.str.strip_chars()))
 
 
 def _name_columns(cells: Sequence[str]) -> Sequence[str] | None:

@@ -10,6 +10,7 @@ from lysite.formats.tables.claims import NOT_LOCALISED, with_modifications
 from lysite.formats.tables.page import ROWS_INSPECTED, Layout, Page
 from lysite.formats.tables.peptides import NOT_OF_A_RESIDUE, strangely_marked, tagged_lysines, without_flanks
 from lysite.formats.tables.plain import PROTEIN, SPECIES
+from lysite.formats.tables.spreading import spread
 
 _MODIFIED = (
     *("proforma", "proformasequence", "peptidoform", "modifiedsequence", "modifiedpeptide"),
@@ -33,7 +34,7 @@ def _read(page: Page) -> pl.DataFrame:
         )
     unplaced = (
         rows.with_columns(label=modified.str.extract(f"({_UNPLACED})").str.extract_all(r"\[[^\]]+\]"))
-        .explode("label")
+        .pipe(spread, "label")
         .drop_nulls("label")
         .with_columns(pl.col("label").str.strip_chars("[]"), problem=pl.lit(NOT_LOCALISED))
     )
