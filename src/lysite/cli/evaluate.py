@@ -49,10 +49,9 @@ def evaluate(
     resources = Resources(threads, database, profiles)
 
     if model is not None:
-        store = local_store()
-        judged = store.resolve(model)
+        judged = local_store().resolve(model)
         table = steps.read_table(sites, proteins, judged.info.window_width, options, notes)
-        evaluation = steps.judge_model(store, judged, table.unsplit(), options, resources, seed)
+        evaluation = steps.judge_model(judged, table.unsplit(), options, resources, seed)
     else:
         from lysite.training.engine import cross_validate
 

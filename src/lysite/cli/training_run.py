@@ -20,10 +20,9 @@ from lysite.evolution.source import ProfileSource
 from lysite.features.feature_set import FeatureSet
 from lysite.formats.results import Report
 from lysite.models.model import Model
-from lysite.models.store import ModelStore
 from lysite.pipeline.aggregator import LocalAggregator
 from lysite.pipeline.options import Options
-from lysite.pipeline.session import Resources
+from lysite.pipeline.session import Resources, local_store
 from lysite.training import learners
 from lysite.training.dataset import Dataset
 from lysite.training.evaluation.predictions import from_held_out, from_model
@@ -120,7 +119,7 @@ def judge_held_out(
 
 
 def judge_model(
-    store: ModelStore, model: Model, dataset: Dataset, options: Options, resources: Resources, seed: int
+    model: Model, dataset: Dataset, options: Options, resources: Resources, seed: int
 ) -> Evaluation:
     threads = resources.thread_count()
     source = (
@@ -128,7 +127,7 @@ def judge_model(
     )
     with cancelled_on_exit(), training_progress("Scoring") as report:
         predictions = from_model(
-            model, LocalAggregator.in_process(store, source), dataset, options, threads, report
+            model, LocalAggregator.in_process(local_store(), source), dataset, options, threads, report
         )
     subject = f"The model {model.info.label()}, on proteins that it was not trained on"
     return Evaluation.of(subject, predictions, options, "proteins", seed)

@@ -61,7 +61,7 @@ class ProteinIndex:
         return self._found[names.replace_strict(self._asked, places, return_dtype=pl.UInt32)]
 
     def _describe(self, name: str) -> tuple[object, ...]:
-        entry = self._names.get(name) or self._find(name)
+        entry = self._names.get(name) or self._find(name)  # an exact name needs no search
         if isinstance(entry, str):
             return _refused(name, entry)
         record = self._protein(entry)

@@ -1,5 +1,6 @@
 """Runs a batch through the stages, then combines and calibrates."""
 
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -129,5 +130,5 @@ class LocalAggregator:
     def _run_all(self, calls: list[Callable[[], Result]]) -> list[Result]:
         if self._executor is None:
             return [call() for call in calls]
-        futures = [submit(self._executor, lambda call: call(), call) for call in calls[1:]]
+        futures = [submit(self._executor, operator.call, call) for call in calls[1:]]
         return [calls[0](), *(future.result() for future in futures)]

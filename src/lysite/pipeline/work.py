@@ -49,7 +49,7 @@ def checked_first(plan: Iterable[Work]) -> Iterator[Work]:
     """Plans past the first piece, so that a short input which fails as a whole does so before any output."""
     plan = iter(plan)
     first = list(islice(plan, 2))
-    while first:
+    while first:  # popped, or they would stay in memory to the end
         yield first.pop(0)
     yield from plan
 

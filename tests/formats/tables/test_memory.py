@@ -8,7 +8,7 @@ import pytest
 
 from lysite.errors import LimitError
 from tests.formats.tables.helpers import score
-from tests.support import random_protein
+from tests.support import ROOT, random_protein
 
 PROTEIN = random_protein(100_000)
 LYSINES = [at for at in range(30, 50_000) if PROTEIN[at] == "K"]
@@ -55,7 +55,7 @@ def test_many_sites_of_a_long_protein_take_little_memory(table, tiny, tmp_path):
     for name, text in (("proteins", f">p\n{PROTEIN}"), ("small", table(SITES[:9])), ("large", table(SITES))):
         (tmp_path / name).write_text(text)
     command = [sys.executable, "-c", GROWTH, tmp_path, tiny]
-    assert int(subprocess.check_output(command, cwd=Path(__file__).parents[3])) < 300
+    assert int(subprocess.check_output(command, cwd=ROOT)) < 300
 
 
 MANY = range(1, 20_001)

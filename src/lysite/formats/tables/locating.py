@@ -71,16 +71,17 @@ def _with_own_sequences(claims: pl.DataFrame, max_residues: int) -> pl.DataFrame
         # Sequences are sliced by the byte, even those that are refused.
         _sequence.str.strip_chars_end("*").str.replace_all("[^[:ascii:]]", "?").str.to_uppercase()
     )
-    rows = rows.with_columns(
-        entry=_sequence.rank("dense").cast(pl.UInt32),
-        fault=pl.when(_sequence.str.contains("[^A-Z*]"))
-        .then(pl.lit("the sequence has characters that are not residues"))
-        .when(_sequence.str.len_bytes() > max_residues)
-        .then(pl.lit(f"it is over the limit of {max_residues:,} residues")),
+    rows = refuse(
+        rows.with_columns(entry=_sequence.rank("dense").cast(pl.UInt32), problem=pl.lit(None, pl.String)),
+        (_sequence.str.contains("[^A-Z*]"), pl.lit("the sequence has characters that are not residues")),
+        (
+            _sequence.str.len_bytes() > max_residues,
+            pl.lit(f"it is over the limit of {max_residues:,} residues"),
+        ),
     )[is_first.cum_sum() - 1]
     return claims.with_columns(
-        *rows.drop("fault"),
-        problem=pl.coalesce("problem", rows["fault"]),
+        *rows.drop("problem"),
+        problem=pl.coalesce("problem", rows["problem"]),
         **dict.fromkeys(("header", "accession", "gene"), pl.lit(None, pl.String)),
     )
 

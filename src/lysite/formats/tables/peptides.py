@@ -8,6 +8,7 @@ from lysite.formats.tables.spreading import check_repeats, spread
 _ROUND = r"\((?:[^()]|\([^()]*\))*\)"
 _SQUARE = r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
 TAG = f"(?:{_ROUND}|{_SQUARE})"
+_MAY_OPEN_LYSINE_TAG = r"[)\]][(\[]|K[(\[]"  # after K, or after another tag
 # Global and labile modifications, and the charge.
 NOT_OF_A_RESIDUE = rf"<[^>]*>|\{{[^}}]*\}}|/-?[0-9]+{TAG}?$"
 
@@ -27,7 +28,7 @@ def tagged_lysines(rows: pl.DataFrame) -> pl.DataFrame:
     # A report lists a peptide once for each run and charge.
     tags = _tags_on_lysines(rows.select("modified").unique())
     rows = rows.drop("peptide", "offset", "label", strict=False)
-    check_repeats(rows, rows["modified"].str.count_matches(r"[)\]][(\[]|K[(\[]"))
+    check_repeats(rows, rows["modified"].str.count_matches(_MAY_OPEN_LYSINE_TAG))
     sites = rows.join(tags, "modified", maintain_order="left_right")
     return at_offsets(with_modifications(sites))
 
